@@ -37,9 +37,14 @@ def data_line(data: dict[str, Any]) -> str:
 def write_results(folder: Path, reader: Reader, probabilities: np.ndarray) -> dict[str, Any]:
     """Writes the predictions and the confusion picture, and returns the scores."""
     rows, classes = reader.rows["test"], reader.info.classes
-    order = ranked(probabilities)
+    order, names = ranked(probabilities), dict(enumerate(classes))
     predictions = (
-        (row["image_id"], row["cultivar"], classes[best[0]], round(float(shares[best[0]]), 6))
+        (
+            row["image_id"],
+            names.get(row["label"]),
+            classes[best[0]],
+            round(float(shares[best[0]]), 6),
+        )
         for row, best, shares in zip(rows, order, probabilities, strict=True)
     )
     header = ("image_id", "cultivar", "predicted", "probability")

@@ -3,11 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from terraprep.errors import NothingToCrop as NothingToCrop
 from terraprep.errors import TerraprepError as TerraprepError
 
 if TYPE_CHECKING:
     from terraprep.crop.dry_run import plan_crops as plan_crops
-    from terraprep.crop.recipe import season_recipe as season_recipe
+    from terraprep.crop.recipes import manifest_recipe as manifest_recipe
+    from terraprep.crop.recipes import plots_recipe as plots_recipe
+    from terraprep.crop.recipes import season_recipe as season_recipe
     from terraprep.crop.run import crop_frames as crop_frames
     from terraprep.dataset.verify import verify_dataset as verify_dataset
     from terraprep.demo.run import run_demo as run_demo
@@ -22,7 +25,9 @@ _MODULE_OF = {
     "crop_frames": "terraprep.crop.run",
     "plan_crops": "terraprep.crop.dry_run",
     "run_demo": "terraprep.demo.run",
-    "season_recipe": "terraprep.crop.recipe",
+    "manifest_recipe": "terraprep.crop.recipes",
+    "plots_recipe": "terraprep.crop.recipes",
+    "season_recipe": "terraprep.crop.recipes",
     "verify_dataset": "terraprep.dataset.verify",
     "import_copy": "terraprep.importers.run",
     "publish_to_hub": "terraprep.publish.hub",

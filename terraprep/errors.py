@@ -7,6 +7,14 @@ from contextlib import contextmanager
 class TerraprepError(Exception):
     """A fault that the user can mend. The message gives the cause and the remedy."""
 
+    exit_status = 1
+
+
+class NothingToCrop(TerraprepError):
+    """The source was read and shows no selected plot, as some days of a season do not."""
+
+    exit_status = 3
+
 
 @contextmanager
 def os_errors_explained(place: os.PathLike[str]) -> Iterator[None]:
@@ -31,7 +39,9 @@ def errors_as_messages() -> Iterator[None]:
     try:
         yield
     except (TerraprepError, OSError) as error:
-        raise click.ClickException(str(error)) from error
+        message = click.ClickException(str(error))
+        message.exit_code = getattr(error, "exit_status", 1)  # type: ignore[misc]
+        raise message from error
     except KeyboardInterrupt:
         click.echo("Stopped. Run the same command again to go on.", err=True)
         raise click.exceptions.Exit(130) from None

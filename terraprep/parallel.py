@@ -11,7 +11,7 @@ from terraprep.errors import TerraprepError
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
-# Items done and items to do. While the total is not known yet: items found and None.
+# Items done and items to do. While listing: items found and None. A total of 0 is unknown.
 OnProgress = Callable[[int, int | None], None]
 
 

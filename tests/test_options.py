@@ -36,7 +36,7 @@ def test_season_6s_default_is_every_cultivar_in_both_halves_all_season():
     recipe = season_recipe(6)
     assert len(recipe.classes) == 324
     assert (recipe.first_day, recipe.last_day) == (date(2018, 4, 25), date(2018, 8, 2))
-    labelled = zip(recipe.plots, recipe.labels, strict=True)
+    labelled = zip(recipe.field.plots, recipe.field.labels, strict=True)
     assert {label for plot, label in labelled if plot.border} == {None}
 
 
@@ -125,7 +125,7 @@ def test_the_cards_command_rebuilds_the_dataset(source, out, tmp_path):
 
 def test_progress_gives_the_rate_and_the_time_left(source, out):
     write_scan(source, 2)
-    assert "Cropping: 2 of 2 captures" in (output := crop(source, out))
+    assert "Cropping: 2 of 2 images" in (output := crop(source, out))
     assert "/s, 0:00:00 left" in output
 
 

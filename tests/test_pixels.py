@@ -19,6 +19,7 @@ from PIL import Image, JpegImagePlugin
 from terraprep import season_recipe
 from terraprep.frames.geotiff import GeoTiffFrame
 from terraprep.geometry.camera import PixelWindow
+from terraprep.storage.local import LocalSource
 
 OFFSETS = [(0, 0), (1.2, 0.55), (-1.5, -0.7), (1.9, 0.3)]
 
@@ -190,6 +191,6 @@ def test_sharpness_falls_with_blur(source, out):
 @pytest.mark.parametrize("compress", ["lzw", "none"])
 def test_a_geotiff_window_of_any_height_is_exact(source, height, compress):
     path = Capture.over(TRAIN_PLOT, name()).write_geotiff(source, compress=compress)
-    frame = GeoTiffFrame(str(path.parent), path.name, "left")
+    frame = GeoTiffFrame(LocalSource(str(path.parent)), path.name, "left")
     found = frame.read(PixelWindow(7, 11, 40, height), season_recipe(4).season.rig.optics)
     assert np.array_equal(found, pattern()[11 : 11 + height, 7:47])

@@ -81,7 +81,7 @@ def test_the_100_classes_and_the_dates_are_kaggles():
 
 
 def test_kaggles_training_frames_step_between_adjacent_plots_of_our_training_split():
-    places = {(p.split, p.cultivar): (p.range, p.column) for p in season_recipe(4).plots}
+    places = {(p.split, p.cultivar): (p.range, p.column) for p in season_recipe(4).field.plots}
     frames = [
         (datetime.strptime(image, "%Y-%m-%d__%H-%M-%S-%f.png"), cultivar)
         for image, cultivar in kaggle_training_rows()

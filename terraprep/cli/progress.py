@@ -17,7 +17,7 @@ _DRAW_EVERY_S = 0.2
 
 
 @contextmanager
-def progress(activity: str, unit: str = "captures") -> Iterator[OnProgress]:
+def progress(activity: str, unit: str = "images") -> Iterator[OnProgress]:
     display = _Display(activity, unit)
     try:
         yield display.update
@@ -44,7 +44,8 @@ class _Display:
         if total != self._total:
             self._total, self._started = total, now
             self._next_show = now + (_DRAW_EVERY_S if on_terminal else _FIRST_LOG_S)
-        if now < self._next_show and done != total:
+        is_over = bool(total) and done == total
+        if now < self._next_show and not is_over:
             return
         self._next_show = now + (_DRAW_EVERY_S if on_terminal else _LOG_EVERY_S)
         text = self._text(done, total, now - self._started)
@@ -52,8 +53,9 @@ class _Display:
             click.echo(text, err=True)
             return
         self._bar.start()
-        self._bar.update(self._task, description=text, completed=done, total=total, refresh=True)
-        if done == total:
+        self._bar.update(self._task, description=text, completed=done, total=total or None)
+        self._bar.refresh()
+        if is_over:
             self.close()
 
     def close(self) -> None:
@@ -63,6 +65,8 @@ class _Display:
     def _text(self, done: int, total: int | None, elapsed_s: float) -> str:
         if total is None:
             return f"Listing: {done:,} {self._unit} found"
+        if not total:
+            return f"{self._activity}: {done:,} {self._unit}, {done / (elapsed_s or 1):,.1f}/s"
         text = f"{self._activity}: {done:,} of {total:,} {self._unit}"
         if not (done and elapsed_s):
             return text

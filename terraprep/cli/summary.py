@@ -26,7 +26,7 @@ def print_summary(summary: "Summary", out: str, *, dry_run: bool) -> None:
         **fates,
         "captures outside the dates": summary.outside_dates,
     }
-    click.echo("Frames in this source:")
+    click.echo("Images in this source:")
     for name, count in tallies.items():
         if count:
             click.echo(f"{count:>9,} {name}")

@@ -3,76 +3,82 @@
 import shutil
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
-from terraprep.crop import job
-from terraprep.crop.encode import estimated_bytes
-from terraprep.crop.pool import examine
+from terraprep.crop.job import PathLike, Sources, find_imagery, open_sources, stored_recipe
+from terraprep.crop.pool import execute
 from terraprep.crop.recipe import Recipe
+from terraprep.crop.result import Outcome
 from terraprep.crop.rows import Labeller
-from terraprep.crop.summary import Summary, coverage_notes, require_crops
-from terraprep.crop.worker import Outcome
+from terraprep.crop.summary import Summary, coverage_notes, require_crops, require_whole_archives
 from terraprep.dataset.files import SPLITS
 from terraprep.dataset.info import SplitCounts
-from terraprep.dataset.skipped import Skip
-from terraprep.field.season import Plot
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
 
-_CAPTURES_A_TASK = 256
+
+class _Planned(NamedTuple):
+    plot: int
+    size_bytes: int
+    is_new: bool
 
 
 def plan_crops(
     recipe: Recipe,
-    source: job.Sources = None,
-    out: job.PathLike = "data",
+    source: Sources = None,
+    out: PathLike = "data",
     *,
     workers: int | None = None,
+    scheduler: str | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> Summary:
-    """Like `crop_frames`, but decodes and writes nothing. Sizes are estimates."""
+    """Like `crop_frames`, but writes nothing. Sizes are estimates."""
     folder, workers = Path(out).expanduser(), worker_count(workers)
-    job.require_compatible(recipe, folder)
-    sources = job.source_folders(recipe, source)
-    listing = job.find_captures(recipe, sources, on_progress)
-    labeller, worker = Labeller(recipe), job.make_worker(recipe, staging=None)
-    outcomes: Counter[Outcome] = Counter()
-    skips = set(listing.unusable)
-    sizes: dict[str, list[tuple[Plot, int]]] = {split: [] for split in SPLITS}
-    done, new_sizes, synthetic = 0, [], False
-    with examine(worker, listing.captures, workers, _CAPTURES_A_TASK) as tasks:
-        for results in tasks:
-            for result in results:
-                outcomes.update(result.outcomes.values())
+    stored = stored_recipe(recipe, folder)
+    job = find_imagery(recipe, open_sources(recipe, source), stored, on_progress)
+    archives = dict.fromkeys(job.archives, frozenset[str]())
+    work = job.work(None, workers, job.listing.captures, archives, lambda *_: True)
+    labeller, skips = Labeller(recipe), set(job.listing.unusable)
+    outcomes: dict[str, Outcome] = {}
+    crops: dict[str, _Planned] = {}
+    done, ends, synthetic = 0, [], False
+    with execute(work, workers, scheduler, None) as batches:
+        for batch in batches:
+            for result in batch.results:
+                image, crop = result.image_id, result.crop
                 skips.update(result.skips)
-                for crop in result.crops:
-                    plot = recipe.plots[crop.plot]
-                    size = estimated_bytes(crop.window, recipe.size, recipe.format)
-                    sizes[plot.split].append((plot, size))
-                    synthetic |= crop.shot.synthetic
-                    if not (folder / labeller.path(result.capture, crop)).exists():
-                        new_sizes.append(size)
-            done += len(results)
-            on_progress(done, len(listing.captures))
-    skipped: list[Skip] = sorted(skips)
-    frames = require_crops(outcomes, recipe, sources, listing, skipped)
-    cultivars = {split: {plot.cultivar for plot, _ in crops} for split, crops in sizes.items()}
+                if result.outcome.fate.is_sound or image not in outcomes:
+                    outcomes[image] = result.outcome
+                if crop:
+                    is_held = stored and (folder / labeller.path(image, crop)).exists()
+                    crops[image] = _Planned(crop.plot, crop.columns["size_bytes"], not is_held)
+                    synthetic |= "synthetic" in crop.flags
+            ends += [batch.end] if batch.end else []
+            done += len(batch.results)
+            on_progress(done, work.images)
+    require_whole_archives(ends)
+    skipped = sorted(skips.union(*(end.unusable for end in ends)))
+    other_days = sum((end.other_days for end in ends), job.listing.other_days)
+    frames = require_crops(Counter(outcomes.values()), job, other_days, skipped)
+    field, new = recipe.field, [crop.size_bytes for crop in crops.values() if crop.is_new]
+    by_split = {s: [c for c in crops.values() if field.plots[c.plot].split == s] for s in SPLITS}
+    present = {split: {field.labels[c.plot] for c in some} for split, some in by_split.items()}
     return Summary(
         name=recipe.dataset_name(synthetic),
-        splits={split: _counts(crops) for split, crops in sizes.items()},
+        splits={
+            split: SplitCounts(
+                images=len(some),
+                plots=len({crop.plot for crop in some}),
+                classes=len(present[split]),
+                size_bytes=sum(crop.size_bytes for crop in some),
+            )
+            for split, some in by_split.items()
+        },
         frames=frames,
-        outside_dates=listing.other_days.total(),
-        new_crops=len(new_sizes),
-        new_bytes=sum(new_sizes),
+        outside_dates=other_days.total(),
+        new_crops=len(new),
+        new_bytes=sum(new),
         skipped=skipped,
-        notes=coverage_notes(recipe, cultivars) + _space_notes(folder, sum(new_sizes)),
-    )
-
-
-def _counts(crops: list[tuple[Plot, int]]) -> SplitCounts:
-    return SplitCounts(
-        images=len(crops),
-        plots=len({plot.name for plot, _ in crops}),
-        classes=len({plot.cultivar for plot, _ in crops}),
-        size_bytes=sum(size for _, size in crops),
+        notes=coverage_notes(job, present) + _space_notes(folder, sum(new)),
     )
 
 

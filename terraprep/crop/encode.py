@@ -6,17 +6,16 @@ import cv2
 import imagecodecs
 
 from terraprep.frames.frame import Pixels
-from terraprep.geometry.camera import PixelWindow
 
 JPEG_QUALITY = 95
 SUFFIXES = {"jpeg": ".jpg", "png": ".png"}
 
 
-def stored_size(window: PixelWindow, size: int | None) -> tuple[int, int]:
-    """Width and height with the shorter side at most `size`. Never enlarges."""
-    shorter = min(window.width, window.height)
+def stored_size(width: int, height: int, size: int | None) -> tuple[int, int]:
+    """With the shorter side at most `size`. Never enlarges."""
+    shorter = min(width, height)
     scale = min(size or shorter, shorter) / shorter
-    return round(window.width * scale), round(window.height * scale)
+    return round(width * scale), round(height * scale)
 
 
 def shrink(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -35,8 +34,6 @@ def encode(pixels: Pixels, format: str) -> bytes | bytearray:
     )
 
 
-def estimated_bytes(window: PixelWindow, size: int | None, format: str) -> int:
+def estimated_bytes(pixels: int, shrunk_by: float, format: str) -> int:
     """From bytes a pixel measured on Sorghum-100 photographs; shrinking packs more into each."""
-    width, height = stored_size(window, size)
-    per_pixel = 0.29 * (window.width / width) ** 0.25 if format == "jpeg" else 1.45
-    return round(width * height * per_pixel)
+    return round(pixels * (0.29 * shrunk_by**0.25 if format == "jpeg" else 1.45))

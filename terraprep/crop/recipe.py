@@ -2,192 +2,132 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import date
-from functools import cached_property
 from typing import Any
 
 import orjson
 
-from terraprep.crop.encode import JPEG_QUALITY, SUFFIXES
+from terraprep.crop.encode import JPEG_QUALITY
+from terraprep.crop.options import CAMERAS
 from terraprep.errors import TerraprepError
-from terraprep.field.cultivars import in_both_splits, match_cultivars
-from terraprep.field.rows import plot_labels
-from terraprep.field.season import NamedSelection, Plot, Season, load_season
-from terraprep.geometry.camera import Camera
+from terraprep.field.plot import Field
+from terraprep.field.rows import plot_rows
+from terraprep.field.season import NamedSelection, Season
+from terraprep.frames.listing import Wanted
+from terraprep.geometry.camera import Rig
 
-_CAMERAS: dict[str, tuple[Camera, ...]] = {
-    "left": ("left",),
-    "right": ("right",),
-    "both": ("left", "right"),
-}
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)")
+_MAY_CHANGE = ("from", "to", "dates", "name")
+_FLAGGED = ("season", "camera", "format", "size", "margin", "offset", "shift", "white", "sown")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recipe:
-    season: Season
-    classes: tuple[str, ...]
-    first_day: date
-    last_day: date
+    field: Field
+    season: Season | None
+    rig: Rig | None  # None for a map that was given no shift, and so takes no gantry frames.
+    shift: str | None
+    offset: tuple[float, float]  # Which the field's outlines include.
+    first_day: date | None  # None is no limit.
+    last_day: date | None
+    sown: date | None
+    dates: dict[str, date]  # Of mosaics.
+    white: float | None
     camera: str
     format: str
     size: int | None
     margin: float
-    notes: tuple[str, ...]  # Where the recipe differs from what was asked for.
-
-    @cached_property
-    def plots(self) -> list[Plot]:
-        return self.season.plots()
-
-    @cached_property
-    def labels(self) -> list[int | None]:
-        return plot_labels(self.plots, self.classes)
+    name: str | None
+    notes: tuple[str, ...]  # What was left out or assumed.
 
     @property
-    def cameras(self) -> tuple[Camera, ...]:
-        return _CAMERAS[self.camera]
+    def classes(self) -> tuple[str, ...]:
+        return self.field.classes
+
+    @property
+    def wanted(self) -> Wanted:
+        days = self.first_day or date.min, self.last_day or date.max
+        return Wanted(CAMERAS[self.camera], *map(str, days))
 
     @property
     def selection(self) -> NamedSelection | None:
         """The season's named selection, while this recipe stays within it."""
-        default = self.season.default
-        if default is None or set(default.cultivars) != set(self.classes):
+        default = self.season and not self.field.design and self.season.default
+        if not default or set(default.cultivars) != set(self.classes):
             return None
-        within = default.first_day <= self.first_day and self.last_day <= default.last_day
-        return default if within else None
+        days = (self.first_day or date.min, self.last_day or date.max)
+        return default if default.first_day <= days[0] and days[1] <= default.last_day else None
 
     def dataset_name(self, synthetic: bool) -> str:
-        return "synthetic-" * synthetic + (self.selection or self.season).name
+        known, design = self.selection or self.season, self.field.design
+        label = design and "-".join(re.findall("[a-z0-9]+", design.label_column.lower()))[:30]
+        made_up = (known.name if known else "plots") + (f"-by-{label}" if label else "")
+        return "synthetic-" * synthetic + (self.name or made_up)
 
     def resolved(self) -> dict[str, Any]:
         """The recipe as `dataset.json` records it."""
-        field = self.season.model_dump(mode="json", include={"sown", "rig", "grid"})
-        return {
-            "season": self.season.number,
-            "from": self.first_day.isoformat(),
-            "to": self.last_day.isoformat(),
-            "cultivars": list(self.classes),
+        season, design = self.season, self.field.design
+        record: dict[str, Any] = {
+            "season": season and season.number,
+            "from": self.first_day,
+            "to": self.last_day,
+            "cultivars": None if design else self.classes,
             "camera": self.camera,
             "format": self.format,
             "size": self.size,
             "margin": self.margin,
             "jpeg_quality": JPEG_QUALITY if self.format == "jpeg" else None,
-            "first_train_range": self.season.first_train_range,
-            "planting_sha256": hashlib.sha256(orjson.dumps(self.season.planting)).hexdigest(),
-            **field,
+            "offset": self.offset if any(self.offset) else None,
+            "shift": self.shift,
+            "white": self.white,
+            "sown": self.sown,
+            "dates": dict(sorted(self.dates.items())),
+            "name": self.name,
+            "rig": self.rig,
+            "grid": season and season.grid,
         }
+        planting: object = season and season.planting
+        if design:
+            record["design"], planting = asdict(design), plot_rows(self.field)
+        elif season:
+            record["first_train_range"] = season.first_train_range
+        digest = hashlib.sha256(orjson.dumps(planting, default=bytes.hex)).hexdigest()
+        return dict(orjson.loads(orjson.dumps(record)), planting_sha256=digest)
 
     def stored_as(self, earlier: dict[str, Any], folder: str) -> "Recipe":
-        """The recipe that `earlier` records. Refuses one that differs in more than its dates."""
+        """The recipe that `earlier` records. Refuses one with other pixels or labels."""
         if "planting_sha256" not in earlier:
             raise TerraprepError(f"{folder} was not made by crop. Choose another --out.")
         for key, value in self.resolved().items():
-            if key not in ("from", "to") and earlier.get(key) != value:
+            if key not in _MAY_CHANGE and earlier.get(key) != value:
                 raise TerraprepError(
                     f"{folder} was made with {_difference(key, earlier.get(key), value)}. That "
                     f"would mix different pixels or labels. Repeat the command in its README.md, "
                     "or choose another --out."
                 )
-        first_day, last_day = (date.fromisoformat(earlier[end]) for end in ("from", "to"))
-        return replace(self, first_day=first_day, last_day=last_day)
+        first, last = (earlier[end] and date.fromisoformat(earlier[end]) for end in ("from", "to"))
+        dates = {name: date.fromisoformat(day) for name, day in earlier.get("dates", {}).items()}
+        return replace(self, first_day=first, last_day=last, dates=dates, name=earlier.get("name"))
 
-    def spanning(self, other: "Recipe") -> "Recipe":
+    def spanning(self, later: "Recipe") -> "Recipe":
         return replace(
             self,
-            first_day=min(self.first_day, other.first_day),
-            last_day=max(self.last_day, other.last_day),
+            first_day=self.first_day and later.first_day and min(self.first_day, later.first_day),
+            last_day=self.last_day and later.last_day and max(self.last_day, later.last_day),
+            dates=self.dates | later.dates,
+            name=later.name or self.name,
         )
-
-
-def season_recipe(
-    season: int,
-    *,
-    cultivars: str | Sequence[str] | None = None,
-    first_day: date | str | None = None,
-    last_day: date | str | None = None,
-    camera: str = "left",
-    format: str = "jpeg",
-    size: int | None = None,
-    margin: float = 0.0,
-) -> Recipe:
-    """A season's default recipe, with any changes. The arguments are `terraprep crop`'s options."""
-    field = load_season(season)
-    for option, value, choices in (("camera", camera, _CAMERAS), ("format", format, SUFFIXES)):
-        if value not in choices:
-            raise TerraprepError(f"--{option} is {value!r}. Choose from: {', '.join(choices)}.")
-    if size is not None and size < 1:
-        raise TerraprepError(f"--size is {size}. Give the shorter side in pixels, such as 1024.")
-    half_plot_m = min(field.grid.east_west_m, field.grid.north_south_m) / 2
-    if not 0 <= margin < half_plot_m:
-        raise TerraprepError(
-            f"--margin is {margin}. Give metres from 0 to under {half_plot_m:.3f}, which is half "
-            "of a plot's width."
-        )
-    classes, class_notes = _classes(field, cultivars)
-    first, last, date_notes = _dates(field, _day(first_day, "--from"), _day(last_day, "--to"))
-    notes = (*class_notes, *date_notes)
-    return Recipe(
-        field, tuple(sorted(classes)), first, last, camera, format, size, abs(float(margin)), notes
-    )
-
-
-def _classes(season: Season, cultivars: str | Sequence[str] | None) -> tuple[set[str], list[str]]:
-    if cultivars is None and season.default:
-        return set(season.default.cultivars), []
-    plots = season.plots()
-    names = re.split(r"[,;\n]", cultivars) if isinstance(cultivars, str) else cultivars
-    if names is not None and [name.strip().lower() for name in names] != ["all"]:
-        return match_cultivars(names, plots), []
-    classes = in_both_splits(plots)
-    left_out = sorted({plot.cultivar for plot in plots if not plot.border} - classes)
-    note = f"Left out, for want of a plot in each split: {', '.join(left_out)}."
-    return classes, [note] if left_out else []
-
-
-def _dates(season: Season, first: date | None, last: date | None) -> tuple[date, date, list[str]]:
-    if first and last and first > last:
-        raise TerraprepError(f"--from {first} is after --to {last}. Swap them.")
-    if default := season.default:
-        # A lone --from after the default dates means "to the season's end", and --to likewise.
-        if first is None and (last is None or last >= default.first_day):
-            first = default.first_day
-        if last is None and first is not None and first <= default.last_day:
-            last = default.last_day
-    # Outside the season other crops grew in these plots, so every label would be wrong.
-    start, end = max(first or season.sown, season.sown), min(last or season.ends, season.ends)
-    span = f"Season {season.number} ran from {season.sown} to {season.ends}"
-    if start > end:
-        raise TerraprepError(f"{span}. Give --from and --to within it, or another --season.")
-    narrowed = (first or start, last or end) != (start, end)
-    return start, end, [f"{span}, so the dates used are {start} to {end}."] if narrowed else []
-
-
-def _day(value: date | str | None, option: str) -> date | None:
-    if value is None:
-        return None
-    if isinstance(value, date):
-        return date(value.year, value.month, value.day)
-    match = _YEAR_FIRST.fullmatch(value.strip())
-    if match is None:
-        raise TerraprepError(
-            f"{option} is {value!r}. Write the date as year-month-day, such as 2017-06-09, so "
-            "that day and month cannot be confused."
-        )
-    try:
-        return date(*(int(part) for part in match.groups() if part))
-    except ValueError as error:
-        raise TerraprepError(f"{option} is {value!r}, which is no date: {error}.") from None
 
 
 def _difference(key: str, earlier: Any, now: Any) -> str:
-    if key == "cultivars":
+    if key == "cultivars" and earlier and now:
         example = min(set(earlier) ^ set(now))
         return f"other --cultivars ({len(earlier)} then, {len(now)} now; {example} is in only one)"
-    if key in ("season", "camera", "format", "size", "margin"):
+    if key in _FLAGGED:
         then, asked = (
             f"no --{key}" if value is None else f"--{key} {value}" for value in (earlier, now)
         )
         return f"{then}, and this run has {asked}"
+    if key in ("cultivars", "design", "planting_sha256"):
+        return "other plots, labels, columns or another split than this run's"
     return f"a manifest whose {key} differs from this one's"

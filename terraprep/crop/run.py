@@ -2,137 +2,90 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from terraprep.crop import job
-from terraprep.crop.pool import examine
+from terraprep.crop import to_do
+from terraprep.crop.job import Job, PathLike, Sources, find_imagery, open_sources, stored_recipe
+from terraprep.crop.memory import SeenArchive
+from terraprep.crop.pool import execute
 from terraprep.crop.recipe import Recipe
-from terraprep.crop.rows import image_id
+from terraprep.crop.result import ArchiveEnd, Fate, Outcome, origin
 from terraprep.crop.store import Store
-from terraprep.crop.summary import Summary, coverage_notes, require_crops
-from terraprep.crop.worker import Fate, Outcome
+from terraprep.crop.summary import Summary, coverage_notes, require_crops, require_whole_archives
 from terraprep.dataset.claim import claim
 from terraprep.dataset.files import SPLITS
+from terraprep.dataset.skipped import Skip, printable
 from terraprep.errors import TerraprepError, os_errors_explained
-from terraprep.frames.listing import Capture
-from terraprep.frames.raw import RawFrame
-from terraprep.geometry.camera import Camera
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
 from terraprep.wording import in_brief
 
-_CAPTURES_A_TASK = 16
 _COMMIT_EVERY_S = 60
 
 
 def crop_frames(
     recipe: Recipe,
-    source: job.Sources = None,
-    out: job.PathLike = "data",
+    source: Sources = None,
+    out: PathLike = "data",
     *,
     workers: int | None = None,
+    scheduler: str | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> Summary:
-    """Crops the frames under `source` into the dataset at `out`, adding to what is there."""
+    """Crops the imagery under `source` into the dataset at `out`, adding to what is there."""
     folder, workers = Path(out).expanduser(), worker_count(workers)
     with os_errors_explained(folder):
-        job.require_compatible(recipe, folder)  # Refuses before even the lock is written.
-        sources = job.source_folders(recipe, source)
+        stored = stored_recipe(recipe, folder)  # Refuses before even the lock is written.
+        sources = open_sources(recipe, source)
         with claim(folder):
-            return _run(recipe, sources, Store(folder, recipe), workers, on_progress)
+            store = Store(folder, recipe)
+            job = find_imagery(recipe, sources, stored, on_progress)
+            files = {printable(file.path) for file in job.listing.archives + job.listing.rasters}
+            store.skips.listed(job.listing.folders, files, job.listing.unusable)
+            ends = _cut(job, store, workers, scheduler, on_progress)
+            try:
+                return _conclude(job, store, ends)
+            finally:
+                if not store.tables:
+                    store.discard()
 
 
-def _run(
-    recipe: Recipe, sources: list[Path], store: Store, workers: int, on_progress: OnProgress
-) -> Summary:
-    listing = job.find_captures(recipe, sources, on_progress)
-    to_do = list(_to_do(listing.captures, store))
-    store.expect(sources, listing.unusable, _days(to_do))
-    new = _cut(to_do, store, workers, on_progress) if to_do else []
-    outcomes = Counter(
-        _outcome(capture.name, camera, store)
-        for capture in listing.captures
-        for camera in recipe.cameras
-    )
-    skipped = store.skips()
-    try:
-        frames = require_crops(outcomes, recipe, sources, listing, skipped)
-    except TerraprepError:
-        if store.tables or store.begun:  # The dataset keeps its record of what was damaged.
-            info = store.finish(_days(listing.captures)) if store.begun else store.commit()
-            if not info.images:
-                store.discard()
-        raise
-    info = store.finish(_days(listing.captures))
-    cultivars = {split: set[str]() for split in SPLITS} | {
-        split: set(table["cultivar"].unique().to_pylist()) for split, table in store.tables.items()
-    }
-    return Summary(
-        name=info.name,
-        splits=info.counts,
-        frames=frames,
-        outside_dates=listing.other_days.total(),
-        new_crops=len(new),
-        new_bytes=sum(new),
-        skipped=skipped,
-        notes=coverage_notes(recipe, cultivars) + _restaging_notes(store),
-    )
-
-
-def _days(captures: Sequence[Capture]) -> set[str]:
-    return {capture.name[:10] for capture in captures}
-
-
-def _to_do(captures: Sequence[Capture], store: Store) -> Iterator[Capture]:
-    """The captures that are new or changed, or whose crop is gone."""
-    for capture in captures:
-        seen = store.seen.get(capture.name)
-        held = {
-            camera: crop
-            for camera in store.recipe.cameras
-            if (crop := store.held.get(image_id(capture.name, camera))) and crop.intact
-        }
-        if not capture.has_image and (held or (seen and seen.signature is not None)):
-            continue  # Its images were deleted to free space, which is not damage.
-        if seen and seen.signature == capture.signature:
-            cropped = {
-                camera for camera, (fate, _) in seen.outcomes.items() if fate is Fate.CROPPED
-            }
-            if cropped <= held.keys():
-                continue
-        frames = [
-            frame
-            for frame in capture.frames
-            if isinstance(frame, RawFrame)
-            or not (frame.camera in held and held[frame.camera].from_raw)
-        ]
-        if frames:
-            yield replace(capture, frames=frames)
-
-
-def _cut(captures: list[Capture], store: Store, workers: int, on_progress: OnProgress) -> list[int]:
-    """The size of each crop that it wrote."""
-    staging = store.journal.new_staging()
-    worker = job.make_worker(store.recipe, staging)
-    sizes: list[int] = []
+def _cut(
+    job: Job, store: Store, workers: int, scheduler: str | None, on_progress: OnProgress
+) -> list[ArchiveEnd]:
+    captures = list(to_do.captures_to_do(store, job.listing.captures))
+    archives = to_do.archives_to_do(store, job)
+    replaced, mosaics = to_do.replaced_mosaics(store, job)
+    store.memory.mosaics |= mosaics
+    files = [*(job.archives[key] for key in archives), *(mosaic.file for mosaic in job.mosaics)]
+    names = {*(capture.name[:10] for capture in captures), *(printable(f.path) for f in files)}
+    store.expect(job.recipe, names)
+    staging, plots, ends = store.journal.new_staging(), job.recipe.field.plots, []
     done, next_commit = 0, time.monotonic() + _COMMIT_EVERY_S
-    on_progress(done, len(captures))
     try:
-        with examine(worker, captures, workers, _CAPTURES_A_TASK) as tasks:
-            for results in tasks:
-                store.record(results, staging)
-                crops = [crop for result in results for crop in result.crops]
-                sizes += (crop.figures["size_bytes"] for crop in crops)
+        work = job.work(staging, workers, captures, archives, partial(to_do.is_to_do, store))
+        if work.most_tasks:
+            on_progress(done, work.images)
+        with execute(work, workers, scheduler, staging) as batches:
+            for batch in batches:
+                store.record(batch, staging)
+                if batch.archive and batch.end:
+                    ends.append(batch.end)
+                    _end_archive(store, batch.archive, batch.end)
                 # In a split with no table, `load_dataset` would make up class numbers.
-                splits = {store.recipe.plots[crop.plot].split for crop in crops}
-                is_due = store.begun and time.monotonic() > next_commit
-                if is_due or not splits <= store.tables.keys():
+                splits = {plots[result.crop.plot].split for result in batch.results if result.crop}
+                if store.begun and (time.monotonic() > next_commit or splits - store.tables.keys()):
                     store.commit()
                     next_commit = time.monotonic() + _COMMIT_EVERY_S
-                done += len(results)
-                on_progress(done, len(captures))
+                done += len(batch.results)
+                on_progress(done, work.images)
+        if replaced:
+            store.withdraw(replaced)
+            store.memory.mosaics = {
+                n: m for n, m in store.memory.mosaics.items() if n not in replaced
+            }
     except BaseException:
         with suppress(OSError):  # On a full disk the journal keeps it for the next run.
             if store.begun:
@@ -140,27 +93,82 @@ def _cut(captures: list[Capture], store: Store, workers: int, on_progress: OnPro
             store.journal.clear_staging()
         raise
     store.journal.clear_staging()
-    return sizes
+    if archives:
+        on_progress(done, done)
+    return ends
 
 
-def _outcome(capture: str, camera: Camera, store: Store) -> Outcome:
-    seen = store.seen.get(capture)
-    if seen and camera in seen.outcomes:
-        return seen.outcomes[camera]
-    return Outcome(Fate.CROPPED if image_id(capture, camera) in store.held else Fate.DAMAGED)
+def _end_archive(store: Store, key: str, end: ArchiveEnd) -> None:
+    faults = [Skip(end.path, end.fault)] if end.fault else []
+    store.skips.examined(end.path, end.unusable + faults)
+    store.memory.archives.setdefault(key, SeenArchive()).other_days = end.other_days
+    if end.fault and (store.tables or store.begun):
+        store.begin()
+        store.commit()
+    if end.fault:
+        # Compression checks its sum only at the end, so what was cut from it is cut again.
+        del store.memory.archives[key]
+
+
+def _conclude(job: Job, store: Store, ends: list[ArchiveEnd]) -> Summary:
+    listing, memory = job.listing, store.memory
+    whole = {capture.name[:10] for capture in listing.captures}
+    whole |= {printable(file.path) for file in listing.archives + listing.rasters}
+    outcomes = Counter(_outcome(image, store) for image in set(_images(job, store)))
+    other_days = listing.other_days.copy()
+    for key in job.archives.keys() & memory.archives.keys():
+        other_days.update(memory.archives[key].other_days or ())
+    skipped = store.skips.lines()
+    try:
+        require_whole_archives(ends)
+        frames = require_crops(outcomes, job, other_days, skipped)
+    except TerraprepError:
+        if store.begun and not any(end.fault for end in ends):
+            store.finish(whole)
+        elif store.tables or store.begun:  # The dataset keeps its record of what was damaged.
+            store.commit()
+        raise
+    info = store.finish(whole)
+    present = {split: set[int]() for split in SPLITS} | {
+        split: set(table["label"].unique().to_pylist()) for split, table in store.tables.items()
+    }
+    return Summary(
+        name=info.name,
+        splits=info.counts,
+        frames=frames,
+        outside_dates=other_days.total(),
+        new_crops=len(store.new_sizes),
+        new_bytes=sum(store.new_sizes.values()),
+        skipped=skipped,
+        notes=coverage_notes(job, present) + _restaging_notes(store),
+    )
+
+
+def _images(job: Job, store: Store) -> Iterator[str]:
+    """The ids of all that this source offers within the dates."""
+    yield from (capture.image_id for capture in job.listing.captures)
+    for key in job.archives.keys() & store.memory.archives.keys():
+        yield from filter(job.recipe.wanted.has_day, store.memory.archives[key].images)
+    for cuts in job.flights.cuts.values() if job.flights else ():
+        yield from (cut.image_id for cut in cuts)
+
+
+def _outcome(image_id: str, store: Store) -> Outcome:
+    if seen := store.memory.images.get(image_id):
+        return seen.outcome
+    return Outcome(Fate.CROPPED if image_id in store.held else Fate.DAMAGED)
 
 
 def _restaging_notes(store: Store) -> list[str]:
     notes = []
-    if store.open_days:
+    if unfinished := store.memory.unfinished:
         notes.append(
-            f"An earlier run stopped before it finished {in_brief(sorted(store.open_days))}. "
-            "Run again with those days in --source."
+            f"An earlier run stopped before it finished {in_brief(sorted(unfinished))}. "
+            "Run again with those in --source."
         )
     if lost := store.lost_crops():
-        days = sorted({image[:10] for image in lost})
         notes.append(
             f"Crops that are missing or changed on disk, and that this source cannot remake: "
-            f"{len(lost):,}. Run again with {in_brief(days)} in --source."
+            f"{len(lost):,}. Run again with {in_brief(sorted(set(map(origin, lost))))} in --source."
         )
     return notes

@@ -5,7 +5,9 @@ written to a table. Recovery after a kill is just that commit, so every run exer
 """
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,29 +15,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from terraprep.crop.describe import describe
-from terraprep.crop.journal import Entry, Journal, Seen
+from terraprep.crop.journal import Entry, Journal
+from terraprep.crop.memory import Memory, Seen, SeenArchive
 from terraprep.crop.recipe import Recipe
-from terraprep.crop.rows import Labeller, image_id
-from terraprep.crop.worker import Fate, Result
+from terraprep.crop.result import Batch, Fate, Result, origin, preference
+from terraprep.crop.rows import Labeller
+from terraprep.crop.skips import SkipList
 from terraprep.dataset.card import write_card
 from terraprep.dataset.claim import existing_dataset
 from terraprep.dataset.files import CARD, INFO, PLOTS, SKIPPED, SPLITS, TABLE
 from terraprep.dataset.info import DatasetInfo, write_info
 from terraprep.dataset.plots import write_plots
-from terraprep.dataset.schema import COLUMNS, table_schema
-from terraprep.dataset.skipped import Skip, read_skipped, write_skipped
+from terraprep.dataset.schema import carried_columns, table_schema
+from terraprep.dataset.skipped import read_skipped, write_skipped
 from terraprep.dataset.tables import read_tables, values, write_table
 from terraprep.errors import TerraprepError
-from terraprep.field.capture_time import capture_in
 from terraprep.field.rows import plot_rows
 
 
 class Held(NamedTuple):
-    """A crop that was in the tables when the run began."""
-
     path: str
-    from_raw: bool
+    source: str
     intact: bool
+
+    @property
+    def from_raw(self) -> bool:
+        return not preference(self.source)[0]
 
 
 class Store:
@@ -45,53 +50,67 @@ class Store:
         earlier = existing_dataset(folder)
         self.folder, self._asked = folder, recipe
         self.recipe = recipe.stored_as(earlier.recipe, str(folder)) if earlier else recipe
-        self.finished = bool(earlier and earlier.finished)
+        self.is_new, self.finished = earlier is None, bool(earlier and earlier.finished)
         self.begun = False
         self.journal = Journal(folder)
         if earlier is None:
             self.journal.forget()  # `rm -r data/*` leaves it behind.
-        self.seen, self.open_days = self.journal.read_seen()
-        self.tables = read_tables(folder)
+        self.memory, self.tables = Memory.read(folder), read_tables(folder)
         if earlier:
             _refuse_lost_tables(folder, earlier, self.tables)
+        design = recipe.field.design
+        self._carried = carried_columns(design.carried if design else {})
         self._labeller = Labeller(recipe)
         self._synthetic = _is_synthetic(self.tables)
-        self._sources: list[Path] = []
-        self._unusable: list[Skip] = []
-        self._days_to_do: set[str] = set()
+        self._to_do: set[str] = set()
+        self._settled: dict[str, tuple[bool, str]] = {}  # The best copy so far in this run.
+        self.skips = SkipList(read_skipped(folder))
         if self.journal.has_entries:
             self.commit()
+            self.skips = SkipList(self.skips.lines())
         self.journal.clear_staging()
         self.held = _held_crops(folder, self.tables)
+        self.new_sizes: dict[str, int] = {}  # Of each crop that this run wrote.
 
-    def expect(self, sources: list[Path], unusable: list[Skip], days_to_do: set[str]) -> None:
-        """Takes what this run's listing found."""
-        self._sources, self._unusable, self._days_to_do = sources, unusable, days_to_do
+    def expect(self, recipe: Recipe, to_do: set[str]) -> None:
+        """`to_do` names the days and files that would be left unfinished by a stop."""
+        self._asked, self._to_do = recipe, to_do
+        if self.is_new:
+            self.recipe = recipe
 
-    def record(self, results: list[Result], staging: Path) -> None:
-        entries = [self._entry(result, staging) for result in results]
-        # Until a crop changes, a run that fails or is stopped leaves the dataset as it was.
-        if not self.begun and any(entry.rows or entry.withdrawn for entry in entries):
+    def record(self, batch: Batch, staging: Path) -> None:
+        within = os.path.relpath(staging, self.folder)
+        self._enter([self._entry(result, batch.archive, within) for result in batch.results])
+
+    def withdraw(self, mosaics: Collection[str]) -> None:
+        """Takes out the crops of mosaics that others have replaced."""
+        entries = []
+        for image in [image for image in self.memory.images if origin(image) in mosaics]:
+            held = self.held.pop(image, None)
+            entries.append(Entry(image, None, withdrawn=held.path if held else None))
+        self._enter(entries)
+
+    def finish(self, whole: set[str]) -> DatasetInfo:
+        self.finished, self.recipe = True, self.recipe.spanning(self._asked)
+        self.memory.unfinished -= whole
+        return self.commit()
+
+    def begin(self) -> None:
+        """Until a crop changes, a run that fails or is stopped leaves the dataset as it was."""
+        if not self.begun:
             self.begun, self.finished = True, False
             self.recipe = self.recipe.spanning(self._asked)
-            self.open_days |= self._days_to_do
+            self.memory.unfinished |= self._to_do
             self.commit()
-        self.journal.append(entries)
-        for entry in entries:
-            self._apply(entry)
-
-    def finish(self, days: set[str]) -> DatasetInfo:
-        """`days` are those that the source has, which are now whole."""
-        self.finished, self.recipe = True, self.recipe.spanning(self._asked)
-        self.open_days -= days
-        return self.commit()
 
     def commit(self) -> DatasetInfo:
         """Brings the tables, the card and `dataset.json` up to date with the journal."""
-        entries = self.journal.entries()
-        for entry in entries:
-            self._apply(entry)
-        if entries:
+        if entries := self.journal.entries():
+            kept = {e.image_id: e.move and e.move[1] for e in entries if e.row or e.withdrawn}
+            for entry in entries:
+                # A later entry may have put a crop where this one withdrew another.
+                is_refilled = entry.withdrawn and entry.withdrawn == kept.get(entry.image_id)
+                self._apply(replace(entry, withdrawn=None) if is_refilled else entry)
             self._merge_tables(entries)
         info = describe(
             self.recipe, self.tables, finished=self.finished, synthetic=bool(self._synthetic)
@@ -99,47 +118,51 @@ class Store:
         # `dataset.json` comes first, to mark the folder as ours, unless it says all is done.
         if not self.finished:
             write_info(self.folder, info)
-        write_skipped(self.folder, self._merged_skips(entries))
+        write_skipped(self.folder, self.skips.lines())
         if not (self.folder / PLOTS).exists():
-            write_plots(self.folder, plot_rows(self.recipe.season, self.recipe.classes))
-        write_card(self.folder, info, COLUMNS)
-        self.journal.write_seen(self.seen, self.open_days)
+            write_plots(self.folder, plot_rows(self.recipe.field), self._carried)
+        write_card(self.folder, info, table_schema((), self._carried).names)
+        self.memory.write(self.folder)
         write_info(self.folder, info)
         self.journal.clear_entries()
         return info
 
-    def skips(self) -> list[Skip]:
-        return sorted(set(self._merged_skips(self.journal.entries())))
-
     def lost_crops(self) -> list[str]:
         """The ids of crops that were made once, and whose file or row is now gone or changed."""
-        rows = {image for table in self.tables.values() for image in table["image_id"].to_pylist()}
-        made = {
-            image_id(capture, camera)
-            for capture, seen in self.seen.items()
-            for camera, outcome in seen.outcomes.items()
-            if outcome.fate is Fate.CROPPED
-        }
-        return sorted(made - rows | {image for image, crop in self.held.items() if not crop.intact})
+        made = (i for i, seen in self.memory.images.items() if seen.outcome.fate is Fate.CROPPED)
+        return sorted({i for i in (*made, *self.held) if not self.has(i)})
+
+    def has(self, image_id: str) -> bool:
+        return image_id in self.held and self.held[image_id].intact
 
     def discard(self) -> None:
         """Takes back a dataset that has no image, so that any other recipe can use the folder."""
         for name in (CARD, PLOTS, SKIPPED, INFO):
             (self.folder / name).unlink(missing_ok=True)
 
-    def _entry(self, result: Result, staging: Path) -> Entry:
-        seen = Seen(result.signature, result.outcomes)
-        entry = Entry(result.capture, seen, result.skips, rows=[], moves={}, withdrawn={})
-        for crop in result.crops:
-            self._refuse_mixture(crop.source, crop.shot.synthetic)
-            entry.rows.append(self._labeller.crop_row(result.capture, crop))
-            staged = os.path.relpath(staging / crop.staged, self.folder)
-            entry.moves[staged] = self._labeller.path(result.capture, crop)
-        for camera, outcome in result.outcomes.items():
-            image = image_id(result.capture, camera)
-            # A frame that cannot be read now says nothing against the crop it once gave.
-            if image in self.held and outcome.fate not in (Fate.DAMAGED, Fate.NOT_A_FRAME):
-                entry.withdrawn[image] = self.held.pop(image).path
+    def _entry(self, result: Result, archive: str | None, staging: str) -> Entry:
+        image, rank = result.image_id, preference(result.source)
+        earlier, held = self.memory.images.get(image), self.held.get(image)
+        # An archive has its own record, and leaves that of a copy in a folder alone.
+        signature = (earlier and earlier.signature) if archive else result.signature
+        entry = Entry(image, Seen(signature, result.outcome), archive, result.skips)
+        is_outdone = image in self._settled and (
+            not result.outcome.fate.is_sound or self._settled[image] <= rank
+        )
+        is_outdone |= bool(held and held.intact and held.from_raw and result.source and rank[0])
+        if is_outdone:
+            entry.seen = Seen(signature, earlier.outcome if earlier else result.outcome)
+        elif result.outcome.fate.is_sound:
+            self._settled[image] = rank
+            self.new_sizes.pop(image, None)
+            entry.withdrawn = self.held.pop(image).path if held else None
+            if crop := result.crop:
+                self._refuse_mixture(result.source, "synthetic" in crop.flags)
+                path = self._labeller.path(image, crop)
+                entry.row = self._labeller.row(result, crop)
+                entry.move = (f"{staging}/{crop.staged}", path)
+                self.held[image] = Held(path, result.source, intact=True)
+                self.new_sizes[image] = crop.columns["size_bytes"]
         return entry
 
     def _refuse_mixture(self, source: str, synthetic: bool) -> None:
@@ -151,46 +174,47 @@ class Store:
             )
         self._synthetic = synthetic
 
+    def _enter(self, entries: list[Entry]) -> None:
+        if any(entry.row or entry.withdrawn for entry in entries):
+            self.begin()
+        self.journal.append(entries)
+        for entry in entries:
+            self._apply(entry)
+
     def _apply(self, entry: Entry) -> None:
-        self.seen[entry.capture] = entry.seen
-        for path in set(entry.withdrawn.values()) - set(entry.moves.values()):
-            (self.folder / path).unlink(missing_ok=True)
+        if entry.seen:
+            self.memory.images[entry.image_id] = entry.seen
+        else:
+            self.memory.images.pop(entry.image_id, None)
+        if entry.archive:
+            self.memory.archives.setdefault(entry.archive, SeenArchive()).images.add(entry.image_id)
+        self.skips.examined(entry.image_id, entry.skips)
+        staged, path = (f"{self.folder}/{each}" for each in entry.move or ("", ""))
+        if entry.withdrawn and entry.withdrawn != (entry.move and entry.move[1]):
+            (self.folder / entry.withdrawn).unlink(missing_ok=True)
             with suppress(OSError):
-                (self.folder / path).parent.rmdir()
-        for staged, path in entry.moves.items():
-            source, target = os.path.join(self.folder, staged), os.path.join(self.folder, path)
-            if os.path.exists(source):
-                os.makedirs(os.path.dirname(target), exist_ok=True)
-                os.replace(source, target)
+                (self.folder / entry.withdrawn).parent.rmdir()
+        if entry.move and os.path.exists(staged):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            os.replace(staged, path)
 
     def _merge_tables(self, entries: list[Entry]) -> None:
-        schema = table_schema(self.recipe.classes)
-        rows = [row for entry in entries for row in entry.rows]
-        outdated = [row["image_id"] for row in rows]
-        outdated += (image for entry in entries for image in entry.withdrawn)
+        schema = table_schema(self.recipe.classes, self._carried)
+        changed = {e.image_id: e.row for e in entries if e.row or e.withdrawn}
+        if not changed:
+            return
         tables = {}
         for split in SPLITS:
-            table = pa.Table.from_pylist([row for row in rows if row["split"] == split], schema)
+            rows = [row for row in changed.values() if row and row["split"] == split]
+            table = pa.Table.from_pylist(rows, schema)
             if split in self.tables:
                 earlier = self.tables[split].cast(schema)
-                stale = pc.is_in(earlier["image_id"], pa.array(outdated, pa.string()))
+                stale = pc.is_in(earlier["image_id"], pa.array(changed.keys(), pa.string()))
                 table = pa.concat_tables([earlier.filter(pc.invert(stale)), table])
             write_table(self.folder, split, table)
             if table.num_rows:
                 tables[split] = table
         self.tables, self._synthetic = tables, _is_synthetic(tables)
-
-    def _merged_skips(self, entries: list[Entry]) -> list[Skip]:
-        """Earlier runs' lines stay until their capture, or else their folder, is seen again."""
-        examined = {entry.capture for entry in entries}
-
-        def is_renewed(path: str) -> bool:
-            if capture := capture_in(path):
-                return capture in examined
-            return any((source / path).parent.is_dir() for source in self._sources)
-
-        kept = [skip for skip in read_skipped(self.folder) if not is_renewed(skip.path)]
-        return [*kept, *self._unusable, *(skip for entry in entries for skip in entry.skips)]
 
 
 def _refuse_lost_tables(folder: Path, info: DatasetInfo, tables: dict[str, pa.Table]) -> None:
@@ -219,5 +243,5 @@ def _held_crops(folder: Path, tables: dict[str, pa.Table]) -> dict[str, Held]:
                 intact = os.path.getsize(os.path.join(folder, path)) == size
             except FileNotFoundError:
                 intact = False
-            held[image] = Held(path, source.lower().endswith(".bin"), intact)
+            held[image] = Held(path, source, intact)
     return held

@@ -8,7 +8,7 @@ from typing import Any
 
 from terraprep.dataset.files import CARD, replace_file
 from terraprep.dataset.info import DatasetInfo
-from terraprep.dataset.schema import COLUMNS, IMPORT_COLUMNS
+from terraprep.dataset.schema import CARRIED, COLUMNS, IMPORT_COLUMNS
 
 SYNTHETIC_NOTICE = (
     "> **Synthetic data.** terraprep drew these images. They show no real plant, and the cultivar "
@@ -42,7 +42,7 @@ def card_body(info: DatasetInfo, sections: Mapping[str, Sequence[str]], picture:
         (split, f"{count.images:,}", f"{count.plots:,}", f"{count.classes} of {len(info.classes)}")
         for split, count in info.counts.items()
     )
-    licence = info.licence or "that of the copy that it was imported from"
+    licence = info.licence or "that of the images that it was made from"
     closing = {
         "Limits": [_bullets(info.limits)],
         "Licence and credit": [f"Licence: {licence}.", _bullets(info.citations)],
@@ -71,7 +71,7 @@ def rebuild(info: DatasetInfo) -> list[str]:
 def column_table(columns: Iterable[str]) -> str:
     meanings = {name: meaning for name, (_, meaning) in (COLUMNS | IMPORT_COLUMNS).items()}
     meanings["image"] = "The picture"
-    rows = ((escaped(name), meanings.get(name, "")) for name in columns)
+    rows = ((escaped(name), meanings.get(name, CARRIED)) for name in columns)
     return markdown_table(("Column", "Meaning"), rows)
 
 

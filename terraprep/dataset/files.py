@@ -23,15 +23,19 @@ _SPLIT_WORD = re.compile(
 
 
 def class_folders(classes: Sequence[str]) -> list[str]:
-    """Each class's name, or `class~<number>` where the name is not safe as a folder."""
-    spellings = Counter(name.lower() for name in classes)
+    return safe_names(classes, "class")
+
+
+def safe_names(names: Sequence[str], kind: str) -> list[str]:
+    """Each name, or `<kind>~<number>` where it is not safe in a path."""
+    spellings = Counter(name.lower() for name in names)
     return [
         name
         if _PLAIN_NAME.fullmatch(name)
         and not _SPLIT_WORD.search(name)
         and spellings[name.lower()] == 1
-        else f"class~{number}"
-        for number, name in enumerate(classes)
+        else f"{kind}~{number}"
+        for number, name in enumerate(names)
     ]
 
 

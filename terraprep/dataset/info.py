@@ -47,7 +47,7 @@ class DatasetInfo:
     description: str
     limits: list[str]
     citations: list[str]
-    licence: str | None  # None for an imported copy.
+    licence: str | None  # None where the images are not TERRA-REF's to license.
     finished: bool
     synthetic: bool
     command: str
@@ -58,6 +58,16 @@ class DatasetInfo:
     @property
     def images(self) -> int:
         return sum(counts.images for counts in self.counts.values())
+
+    def design(self, column: str) -> str | None:
+        """The dataset's column for a role in a user's field, such as `group_column`."""
+        name: str | None = self.recipe.get("design", {}).get(column)
+        return name
+
+    @property
+    def label_column(self) -> str:
+        """The column that holds the name of each row's class."""
+        return self.design("label_column") or "cultivar"
 
     def to_json(self) -> bytes:
         return json.dumps(asdict(self), indent=2).encode() + b"\n"

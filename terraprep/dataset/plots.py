@@ -5,27 +5,40 @@ from pathlib import Path
 
 import orjson
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from terraprep.dataset.files import PLOTS, replace_file
-from terraprep.dataset.schema import COLUMNS, Row
+from terraprep.dataset.schema import COLUMNS, Columns, Row
 from terraprep.dataset.tables import parquet_bytes
+from terraprep.errors import TerraprepError
 
 _GEOPARQUET = {
     "version": "1.1.0",
     "primary_column": "geometry",
-    "columns": {"geometry": {"encoding": "WKB", "geometry_types": ["Polygon"]}},
+    # An empty list of types allows any: a plot may have several parts.
+    "columns": {"geometry": {"encoding": "WKB", "geometry_types": []}},
 }
-_SCHEMA = pa.schema(
-    [
-        *((name, COLUMNS[name][0]) for name in ("plot", "range", "column", "cultivar", "label")),
-        ("split", pa.string()),
-        ("border", pa.bool_()),
-        ("flags", COLUMNS["flags"][0]),
-        ("geometry", pa.binary()),
-    ],
-    metadata={"geo": orjson.dumps(_GEOPARQUET)},
-)
+_FIELDS = [
+    *((name, COLUMNS[name][0]) for name in ("plot", "range", "column", "cultivar", "label")),
+    ("split", pa.string()),
+    ("border", pa.bool_()),
+    ("flags", COLUMNS["flags"][0]),
+    ("geometry", pa.binary()),
+]
 
 
-def write_plots(folder: Path, plots: Sequence[Row]) -> None:
-    replace_file(folder, PLOTS, parquet_bytes(pa.Table.from_pylist(list(plots), _SCHEMA)))
+def write_plots(folder: Path, plots: Sequence[Row], carried: Columns | None = None) -> None:
+    more = [(name, kind) for name, (kind, _) in (carried or {}).items()]
+    schema = pa.schema(_FIELDS + more, metadata={"geo": orjson.dumps(_GEOPARQUET)})
+    replace_file(folder, PLOTS, parquet_bytes(pa.Table.from_pylist(list(plots), schema)))
+
+
+def read_plots(folder: Path) -> list[Row]:
+    try:
+        with pq.ParquetFile(folder / PLOTS) as file:
+            rows: list[Row] = file.read().to_pylist()
+    except (pa.ArrowException, OSError):
+        raise TerraprepError(
+            f"{folder / PLOTS} is missing or damaged. Restore it from a copy."
+        ) from None
+    return rows

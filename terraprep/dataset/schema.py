@@ -1,7 +1,7 @@
 """The columns of a split's table."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -13,7 +13,7 @@ COLUMNS: Columns = {
     "file_name": (pa.string(), "The image's path within its split's folder"),
     "image_id": (pa.string(), "Unique in the dataset"),
     "label": (pa.int64(), "Class number, the same in every split"),
-    "cultivar": (pa.string(), "The name of the class"),
+    "cultivar": (pa.string(), "The cultivar or, where none is known, the name of the class"),
     "plot": (pa.string(), "The plot's name"),
     "range": (pa.int32(), "The plot's place from south to north"),
     "column": (pa.int32(), "The plot's place from west to east"),
@@ -23,11 +23,11 @@ COLUMNS: Columns = {
     "camera": (pa.string(), "The lens, `left` or `right`"),
     "scan": (pa.string(), "The gantry script's name and hash; null from a GeoTIFF"),
     "source": (pa.string(), "The input file, relative to the source folder"),
-    "window_left": (pa.int32(), "First column of the crop in the north-up frame"),
-    "window_top": (pa.int32(), "First row of the crop in the north-up frame"),
-    "window_width": (pa.int32(), "Columns of the frame that the crop spans"),
-    "window_height": (pa.int32(), "Rows of the frame that the crop spans"),
-    "window_rotation": (pa.float64(), "Degrees that the window is turned; 0 for gantry frames"),
+    "window_left": (pa.int32(), "The crop's first pixel: its column in the frame or mosaic"),
+    "window_top": (pa.int32(), "The crop's first pixel: its row in the frame or mosaic"),
+    "window_width": (pa.int32(), "The crop's width before any shrinking"),
+    "window_height": (pa.int32(), "The crop's height before any shrinking"),
+    "window_rotation": (pa.float64(), "Degrees clockwise from the source's up to the crop's"),
     "width": (pa.int32(), "Of the stored image, in pixels"),
     "height": (pa.int32(), "Of the stored image, in pixels"),
     "ground_m_per_px": (pa.float64(), "Metres of ground that a stored pixel spans"),
@@ -37,7 +37,8 @@ COLUMNS: Columns = {
     "green_cover": (pa.float64(), "Share of pixels that are green"),
     "flags": (
         pa.list_(pa.string()),
-        "Any of `doubtful_label`, `underexposed`, `overexposed`, `deep_shadow`, `synthetic`",
+        "Any of `doubtful_label`, `underexposed`, `overexposed`, `deep_shadow`, `nodata`, "
+        "`synthetic`",
     ),
     "sha256": (pa.string(), "Of the image file"),
     "size_bytes": (pa.int64(), "Of the image file"),
@@ -49,6 +50,24 @@ IMPORT_COLUMNS: Columns = {
     "author": (pa.string(), "PlantCLEF: the photographer"),
     "vote": (pa.float64(), "PlantCLEF: the quality score"),
 }
+CARRIED = "From the map or the field book"
+_RESERVED = {*COLUMNS, *IMPORT_COLUMNS, "image", "file_names", "split", "border", "geometry"}
+
+
+def carried_names(headings: Sequence[str]) -> dict[str, str]:
+    """The names under which a user's columns are stored, clear of ours and of `load_dataset`'s."""
+    names, taken = {}, set(_RESERVED)
+    for heading in headings:
+        name = heading
+        while name.lower() in taken or name.lower().endswith(("_file_name", "_file_names")):
+            name += "_field"
+        taken.add(name.lower())
+        names[heading] = name
+    return names
+
+
+def carried_columns(kinds: Mapping[str, str]) -> Columns:
+    return {name: (pa.type_for_alias(kind), CARRIED) for name, kind in kinds.items()}
 
 
 def table_schema(classes: Sequence[str], more: Columns | None = None) -> pa.Schema:

@@ -11,15 +11,14 @@ from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from terraprep.dataset.files import INFO, PLOTS, SPLITS, TABLE
 from terraprep.dataset.folder import DatasetFolder, open_dataset
 from terraprep.dataset.info import SplitCounts
+from terraprep.dataset.plots import read_plots
 from terraprep.dataset.schema import COLUMNS, class_names
 from terraprep.dataset.skipped import printable
 from terraprep.dataset.tables import values
+from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
 
 _FILES_A_TASK = 32
@@ -69,6 +68,8 @@ def _schema_faults(dataset: DatasetFolder) -> Iterator[str]:
                 name in ("file_name", "image_id", "sha256", "size_bytes") and table[name].null_count
             ):
                 yield f"{split}/{TABLE}: some rows have no {name}"
+        if dataset.info.label_column not in table.column_names:
+            yield f"{split}/{TABLE} has no column {dataset.info.label_column} to name its classes"
     if len({tuple(table.column_names) for table in dataset.tables.values()}) > 1:
         yield "The splits' tables have different columns"
 
@@ -93,18 +94,19 @@ def _label_faults(dataset: DatasetFolder) -> Iterator[str]:
     for split, table in dataset.tables.items():
         if class_names(table.schema) != dataset.info.classes:
             yield f"The classes of {split}/{TABLE} are not those of {INFO}, in the same order"
-        for name, label, cultivar in values(table, "file_name", "label", "cultivar"):
+        for name, label, shown in values(table, "file_name", "label", dataset.info.label_column):
             if label is not None and label not in classes:
                 yield f"{split}/{name} has label {label}, and there are {len(classes)} classes"
-            elif classes.get(label) != cultivar:
-                yield f"{split}/{name} is labelled {classes.get(label)}, but shows {cultivar}"
+            elif classes.get(label) != (None if shown is None else str(shown)):
+                yield f"{split}/{name} is labelled {classes.get(label)}, but shows {shown}"
 
 
 def _leaks(dataset: DatasetFolder) -> Iterator[str]:
     if len(dataset.tables) < len(SPLITS):
         return
     train, test = (dataset.tables[split] for split in SPLITS)
-    for column in {"plot", "observation"}.intersection(train.column_names):
+    kept_apart = ("plot", "observation", dataset.info.design("group_column"))
+    for column in (name for name in train.column_names if name in kept_apart):
         shared = set(values(train, column)) & set(values(test, column)) - {(None,)}
         yield from (f"The {column} {name} is in both splits" for (name,) in sorted(shared))
     training = dict(values(train, "sha256", "file_name"))
@@ -115,9 +117,8 @@ def _leaks(dataset: DatasetFolder) -> Iterator[str]:
 
 def _plot_faults(dataset: DatasetFolder) -> Iterator[str]:
     try:
-        with pq.ParquetFile(dataset.path / PLOTS) as file:
-            mapped = set(values(file.read(), "plot", "label", "split"))
-    except (pa.ArrowException, OSError, KeyError):
+        mapped = {(row["plot"], row["label"], row["split"]) for row in read_plots(dataset.path)}
+    except (TerraprepError, KeyError):
         yield f"{PLOTS} is missing or damaged"
         return
     for split, table in dataset.tables.items():
@@ -186,8 +187,8 @@ def _empty_classes(dataset: DatasetFolder) -> dict[str, list[str]]:
 
 
 def _missing_days(dataset: DatasetFolder) -> list[str]:
-    """Of the recipe's dates; a collection of photographs has none."""
-    if "from" not in dataset.info.recipe:
+    """Of the recipe's dates; a collection of photographs or mosaics has none."""
+    if not all(map(dataset.info.recipe.get, ("from", "to"))):
         return []
     first, last = (date.fromisoformat(dataset.info.recipe[end]) for end in ("from", "to"))
     present = {

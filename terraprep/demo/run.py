@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from terraprep.crop import job
-from terraprep.crop.recipe import Recipe, season_recipe
+from terraprep.crop.recipes import season_recipe
 from terraprep.crop.run import crop_frames
 from terraprep.crop.summary import Summary
 from terraprep.demo.archive import write_geotiff, write_raw
 from terraprep.demo.scene import DISTINCT_LOOKS, PLAIN_LOOK, draw_frame
 from terraprep.errors import TerraprepError
 from terraprep.field.capture_time import ARIZONA
+from terraprep.field.season import Season, load_season
 from terraprep.geometry.camera import Camera
 from terraprep.geometry.coordinates import GantryPoint
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
@@ -57,10 +58,11 @@ def run_demo(
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARKER).write_text(_MARKER_TEXT)
     recipe = season_recipe(4, cultivars=_CULTIVARS)
-    stops = list(_stops(recipe))
+    season = load_season(4)
+    stops = list(_stops(season))
     on_drawn(0, len(stops))
     with ThreadPoolExecutor(min(workers, _MOST_DRAWN_AT_ONCE)) as pool:
-        captures = pool.map(partial(_capture, recipe, folder / "archive"), stops)
+        captures = pool.map(partial(_capture, season, folder / "archive"), stops)
         for done, _ in enumerate(captures, 1):
             on_drawn(done, len(stops))
     return crop_frames(
@@ -68,24 +70,26 @@ def run_demo(
     )
 
 
-def _stops(recipe: Recipe) -> Iterator[tuple[_Scan, datetime, GantryPoint]]:
+def _stops(season: Season) -> Iterator[tuple[_Scan, datetime, GantryPoint]]:
     """Over each selected plot and, once, over a border plot and beyond the field."""
-    selected = [plot.outline.centre for plot in recipe.plots if plot.cultivar in _CULTIVARS]
+    plots = list(zip(season.planting, season.boxes(), strict=True))
+    selected = [box.centre for plot, box in plots if plot.cultivar in _CULTIVARS]
     for scan in _SCANS:
         places = [GantryPoint(c.x + x, c.y + y) for c in selected for x, y in scan.offsets_m]
         if scan is _SCANS[0]:
-            border = next(plot for plot in recipe.plots if plot.border).outline.centre
+            border = next(box.centre for plot, box in plots if plot.border)
             places += [border, GantryPoint(border.x, border.y + 2)]
-        lens = recipe.season.rig.lens(GantryPoint(0, 0), scan.z, "left", scan.start.date()).position
+        lens = season.rig.lens(GantryPoint(0, 0), scan.z, "left", scan.start.date()).position
         for number, place in enumerate(places):
             gantry = GantryPoint(round(place.x - lens.x, 3), round(place.y - lens.y, 3))
             yield scan, scan.start + number * timedelta(seconds=1.497), gantry
 
 
-def _capture(recipe: Recipe, root: Path, stop: tuple[_Scan, datetime, GantryPoint]) -> None:
+def _capture(season: Season, root: Path, stop: tuple[_Scan, datetime, GantryPoint]) -> None:
     scan, taken, gantry = stop
-    rig = recipe.season.rig
-    plots = [(plot, _LOOKS.get(plot.cultivar, PLAIN_LOOK)) for plot in recipe.plots]
+    rig = season.rig
+    looks = (_LOOKS.get(plot.cultivar, PLAIN_LOOK) for plot in season.planting)
+    plots = list(zip(season.boxes(), looks, strict=True))
     lenses = {camera: rig.lens(gantry, scan.z, camera, taken.date()) for camera in _CAMERAS}
     frames = {camera: draw_frame(lens, plots, scan.growth) for camera, lens in lenses.items()}
     if scan.is_raw:

@@ -9,9 +9,9 @@ from typing import cast
 import cv2
 import numpy as np
 
-from terraprep.field.season import Plot
 from terraprep.frames.frame import Pixels
 from terraprep.geometry.camera import Lens
+from terraprep.geometry.coordinates import GantryBox
 
 _SHRINK = 2  # Drawn at half size and enlarged, which also softens it as a lens would.
 _PLANTS_A_ROW = 22
@@ -36,15 +36,15 @@ DISTINCT_LOOKS = (
 PLAIN_LOOK = Look((85, 140, 60), (120, 165, 90), length_m=0.30, width_m=0.045, height_m=0.8)
 
 
-def draw_frame(lens: Lens, plots: Sequence[tuple[Plot, Look]], growth: float) -> Pixels:
+def draw_frame(lens: Lens, plots: Sequence[tuple[GantryBox, Look]], growth: float) -> Pixels:
     """North up, at full size. `growth` is 1 for plants of their look's size."""
     optics, view = lens.optics, lens.view(lens.height_m)
     canvas = _soil(lens)
     leaves = [
         leaf
-        for plot, look in plots
-        if plot.outline.inset(-0.5).overlaps(view)
-        for leaf in _leaves(plot, look, growth)
+        for box, look in plots
+        if box.inset(-0.5).overlaps(view)
+        for leaf in _leaves(box, look, growth)
     ]
     for outline, look, light in sorted(leaves, key=lambda leaf: leaf[0][:, 2].mean()):
         points = _project(lens, outline)
@@ -65,10 +65,10 @@ def _soil(lens: Lens) -> Pixels:
     return np.clip(np.multiply.outer(1 + clods, (150, 122, 98)), 0, 255).astype(np.uint8)
 
 
-def _leaves(plot: Plot, look: Look, growth: float) -> list[tuple[np.ndarray, Look, float]]:
+def _leaves(box: GantryBox, look: Look, growth: float) -> list[tuple[np.ndarray, Look, float]]:
     """Each leaf's two edges and then its midrib, as (x, y, height), with its share of light."""
-    random = np.random.default_rng(zlib.crc32(plot.name.encode()))
-    box, along = plot.outline, np.linspace(0, 1, 9)
+    random = np.random.default_rng(zlib.crc32(repr(box).encode()))
+    along = np.linspace(0, 1, 9)
     half_width = growth * look.width_m / 2 * np.sin(np.pi * along**0.7)
     leaves = []
     for y in np.interp([0.25, 0.75], [0, 1], [box.east, box.west]):

@@ -1,20 +1,14 @@
-"""What a season says about an image or a plot, as columns of the dataset's tables."""
+"""What a field says about an image or a plot, as columns of the dataset's tables."""
 
-from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any
 
 import shapely
 
-from terraprep.field.season import Plot, Season
+from terraprep.field.plot import Design, Field, Plot
+from terraprep.geometry.layout import Layout
 
 _EPOCH = date(1970, 1, 1)
-
-
-def plot_labels(plots: Sequence[Plot], classes: Sequence[str]) -> list[int | None]:
-    """Each plot's class number; None for a plot that is not selected."""
-    numbers = {name: number for number, name in enumerate(classes)}
-    return [None if plot.border else numbers.get(plot.cultivar) for plot in plots]
 
 
 def plot_columns(plot: Plot) -> dict[str, Any]:
@@ -24,25 +18,24 @@ def plot_columns(plot: Plot) -> dict[str, Any]:
         "column": plot.column,
         "cultivar": plot.cultivar,
         "flags": ["doubtful_label"] * plot.doubtful,
+        **plot.carried,
     }
 
 
-def time_columns(taken: datetime, season: Season) -> dict[str, Any]:
+def time_columns(taken: date | None, sown: date | None) -> dict[str, Any]:
     """As Arrow's integers, which survive JSON."""
-    in_season = season.sown <= taken.date() <= season.ends
+    if taken is None:
+        return {}
+    day = taken.date() if isinstance(taken, datetime) else taken
     return {
-        "date": (taken.date() - _EPOCH).days,
-        "captured_at": round(taken.timestamp() * 1000),
-        "days_after_planting": (taken.date() - season.sown).days if in_season else None,
+        "date": (day - _EPOCH).days,
+        "captured_at": round(taken.timestamp() * 1000) if isinstance(taken, datetime) else None,
+        "days_after_planting": (day - sown).days if sown else None,
     }
 
 
-def plot_rows(season: Season, classes: Sequence[str]) -> list[dict[str, Any]]:
-    plots = season.plots()
-    corners = [map(season.rig.georeference.to_lonlat, plot.outline.corners) for plot in plots]
-    outlines = shapely.to_wkb(
-        shapely.polygons([[(c.lon, c.lat) for c in ring] for ring in corners])
-    )
+def plot_rows(field: Field) -> list[dict[str, Any]]:
+    outlines = shapely.to_wkb(field.layout.lonlat)
     return [
         plot_columns(plot)
         | {
@@ -51,5 +44,27 @@ def plot_rows(season: Season, classes: Sequence[str]) -> list[dict[str, Any]]:
             "border": plot.border,
             "geometry": outline,
         }
-        for plot, label, outline in zip(plots, plot_labels(plots, classes), outlines, strict=True)
+        for plot, label, outline in zip(field.plots, field.labels, outlines, strict=True)
     ]
+
+
+def field_of_rows(
+    rows: list[dict[str, Any]], classes: list[str], design: Design, layout: Layout | None
+) -> Field:
+    """The inverse of `plot_rows`. A season gives its own `layout`."""
+    plots = [
+        Plot(
+            name=row["plot"],
+            range=row["range"],
+            column=row["column"],
+            cultivar=row["cultivar"],
+            label=None if (label := row[design.label_column]) is None else str(label),
+            border=row["border"],
+            doubtful="doubtful_label" in row["flags"],
+            split=row["split"],
+            carried={name: row[name] for name in design.carried},
+        )
+        for row in rows
+    ]
+    layout = layout or Layout.from_lonlat(shapely.from_wkb([row["geometry"] for row in rows]))
+    return Field(plots, layout, tuple(classes), design)

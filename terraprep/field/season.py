@@ -2,30 +2,23 @@
 
 import csv
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import date
 from importlib.resources import files
-from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+import shapely
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from terraprep.errors import TerraprepError
+from terraprep.field.plot import Field, Plot
+from terraprep.field.sheet import heading_key
 from terraprep.geometry.camera import Rig
 from terraprep.geometry.coordinates import GantryBox, GantryPoint
+from terraprep.geometry.ground import GantryGround
+from terraprep.geometry.layout import Layout
 
 _MANIFESTS = files("terraprep.manifests")
-
-
-@dataclass(frozen=True, slots=True)
-class Plot:
-    name: str
-    range: int
-    column: int
-    outline: GantryBox
-    cultivar: str
-    border: bool
-    doubtful: bool
-    split: Literal["train", "test"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,14 +77,22 @@ class Season(BaseModel):
                 name=f"{self.title} Range {row.range} Column {row.column}",
                 range=row.range,
                 column=row.column,
-                outline=self.grid.outline(row.range, row.column),
                 cultivar=row.cultivar,
+                label=row.cultivar,
                 border=row.border,
                 doubtful=row.doubtful,
                 split="train" if row.range >= self.first_train_range else "test",
             )
             for row in self.planting
         ]
+
+    def boxes(self) -> list[GantryBox]:
+        return [self.grid.outline(row.range, row.column) for row in self.planting]
+
+    def field(self, classes: Iterable[str]) -> Field:
+        outlines = shapely.box(*zip(*(box.on_ground for box in self.boxes()), strict=True))
+        layout = Layout(GantryGround(self.rig.georeference), outlines, is_disjoint=True)
+        return Field(self.plots(), layout, tuple(sorted(classes)))
 
 
 def load_season(number: int) -> Season:
@@ -107,6 +108,16 @@ def load_season(number: int) -> Season:
     manifest["rig"] = tomllib.loads(_text(manifest["rig"]))
     manifest["planting"] = list(csv.DictReader(_text(manifest["planting"]).splitlines()))
     return Season(number=number, **manifest)
+
+
+def load_rig(shift: str) -> tuple[str, Rig]:
+    """The gantry's camera, with the named shift between its metres and a map's degrees."""
+    shifts = tomllib.loads(_text("shifts.toml"))
+    name = next((name for name in shifts if heading_key(name) == heading_key(shift)), None)
+    if name is None:
+        raise TerraprepError(f"--shift is {shift!r}. Choose from: {', '.join(shifts)}.")
+    rig = TypeAdapter(Rig).validate_python(tomllib.loads(_text("gantry.toml")))
+    return name, replace(rig, georeference=replace(rig.georeference, **shifts[name]))
 
 
 def _text(name: str) -> str:

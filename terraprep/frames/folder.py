@@ -1,54 +1,54 @@
 """Which frames the files of one folder offer, judged by their names alone."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from terraprep.frames.frame import AbsentFrame, Frame
 from terraprep.frames.geotiff import GeoTiffFrame
+from terraprep.frames.names import BIN, GEOTIFF, METADATA
 from terraprep.frames.raw import RawFrame
 from terraprep.geometry.camera import Camera
-
-_GEOTIFF = re.compile(r"(rgb_geotiff_(?!.*mask).*_)(left|right)(\.tiff?)(\..+)?", re.IGNORECASE)
-_BIN = re.compile(r"(?:(.*)_)?([^_]+)\.bin", re.IGNORECASE)
-_METADATA = re.compile(r"(?:(.*)_)?metadata(?:_cleaned)?\.json", re.IGNORECASE)
+from terraprep.storage.source import Files
 
 
 def frames_in(
-    root: str, folder: str, names: Sequence[str], cameras: Sequence[Camera]
+    root: Files, folder: str, names: Sequence[str], cameras: Sequence[Camera]
 ) -> Iterator[tuple[Frame, list[str]]]:
     """Each frame of `cameras`, with the names of its files that exist.
 
     `folder` is relative to `root`, and is empty or ends in a slash.
     """
     yield from _raw_frames(root, folder, names, cameras)
-    for match in filter(None, map(_GEOTIFF.fullmatch, names)):
+    present = set(names)
+    for match in filter(None, map(GEOTIFF.fullmatch, names)):
         stem, lens, suffix, further_suffix = match.groups()
         for camera in cameras:
             if camera == lens.lower() and not further_suffix:
                 yield GeoTiffFrame(root, folder + match[0], camera), [match[0]]
-            elif stem + camera + suffix not in names:
+            elif stem + camera + suffix not in present:
                 rest = "".join(filter(None, (lens, suffix, further_suffix)))
                 reason = f"the image is missing; only the {rest} is there"
                 yield AbsentFrame(root, folder + stem + camera + suffix, camera, reason), []
 
 
 def _raw_frames(
-    root: str, folder: str, names: Sequence[str], cameras: Sequence[Camera]
+    root: Files, folder: str, names: Sequence[str], cameras: Sequence[Camera]
 ) -> Iterator[tuple[Frame, list[str]]]:
     images: dict[str | None, dict[str, str]] = defaultdict(dict)
     sidecars: dict[str | None, list[str]] = defaultdict(list)
     for name in names:
-        if match := _BIN.fullmatch(name):
+        if match := BIN.fullmatch(name):
             images[match[1]][match[2].lower()] = name
-        elif match := _METADATA.fullmatch(name):
+        elif match := METADATA.fullmatch(name):
             sidecars[match[1]].append(name)
     for uuid in images.keys() | sidecars.keys():
         if images[uuid] and images[uuid].keys().isdisjoint(("left", "right")):
             continue  # Another sensor's capture, such as <uuid>_ir.bin.
         prefix = f"{uuid}_" if uuid else ""
         for camera in cameras:
-            image = images[uuid].get(camera, f"{prefix}{camera}.bin")
-            for sidecar in sidecars[uuid] or [f"{prefix}metadata.json"]:
-                frame = RawFrame(root, folder + image, camera, folder + sidecar)
-                yield frame, [name for name in (image, sidecar) if name in names]
+            image = images[uuid].get(camera)
+            path = folder + (image or f"{prefix}{camera}.bin")
+            for sidecar in sidecars[uuid] or [""]:
+                metadata = folder + (sidecar or f"{prefix}metadata.json")
+                frame = RawFrame(root, path, camera, metadata, bool(image), bool(sidecar))
+                yield frame, [name for name in (image, sidecar) if name]

@@ -1,6 +1,5 @@
 """The interface that every kind of input offers."""
 
-import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from terraprep.geometry.camera import Camera, Lens, Optics, PixelWindow, Rig
+from terraprep.storage.source import Files
 
 Pixels = NDArray[np.uint8]
 
@@ -37,9 +37,9 @@ class Shot:
 
 @dataclass(frozen=True, slots=True)
 class Frame(ABC):
-    """One lens's picture from one capture, at `path` under the source folder `root`."""
+    """One lens's picture from one capture, at `path` under `root`."""
 
-    root: str
+    root: Files
     path: str
     camera: Camera
 
@@ -50,10 +50,6 @@ class Frame(ABC):
     @abstractmethod
     def read(self, window: PixelWindow, optics: Optics) -> Pixels:
         """North-up RGB. Raises `Damaged` or `OSError`."""
-
-    @property
-    def file(self) -> str:
-        return os.path.join(self.root, self.path)
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,8 @@ class GeoTiffFrame(Frame):
     def describe(self, rig: Rig, taken: datetime) -> Shot:
         with (
             self._as_damage("the TIFF header is cut short or malformed"),
-            TiffFile(self.file) as tiff,
+            self.root.open(self.path) as file,
+            TiffFile(file, name="frame.tif") as tiff,
         ):
             page = tiff.pages.first
             self._check_layout(page, rig.optics, tiff.filehandle.size)
@@ -46,8 +47,12 @@ class GeoTiffFrame(Frame):
     def read(self, window: PixelWindow, optics: Optics) -> Pixels:
         rgb = np.empty((window.height, window.right, 3), np.uint8)
         row = 0
-        with self._as_damage("the TIFF's pixels cannot be decoded"), np.errstate(invalid="ignore"):
-            for band in decode_bands(self.file, window):
+        with (
+            self._as_damage("the TIFF's pixels cannot be decoded"),
+            np.errstate(invalid="ignore"),
+            self.root.open(self.path) as file,
+        ):
+            for band in decode_bands(file, window):
                 narrowed = rgb[row : row + len(band)]
                 np.copyto(narrowed, band, casting="unsafe")
                 if band.dtype != np.uint8 and not np.array_equal(narrowed, band):

@@ -1,155 +1,90 @@
-"""Finding the captures under the source folders, without opening a file."""
+"""Finding the captures, archives and mosaics in the sources, without opening a file."""
 
 import os
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date
-from pathlib import Path
+from datetime import date, timedelta
+from typing import NamedTuple
 
 from terraprep.dataset.skipped import Skip, printable
-from terraprep.errors import TerraprepError
 from terraprep.field.capture_time import CAPTURE_NAME, capture_in, time_of
+from terraprep.frames import names
 from terraprep.frames.folder import frames_in
 from terraprep.frames.frame import AbsentFrame, Frame
 from terraprep.frames.geotiff import GeoTiffFrame
 from terraprep.frames.raw import RawFrame
 from terraprep.geometry.camera import Camera
+from terraprep.storage.source import Folder, Source
 
-# Millions of files that are never frames. Elsewhere, names and sizes tell them apart.
-_OTHER_PRODUCTS = {
-    "flirircamera",
-    "ir_geotiff",
-    "level_1_plots",
-    "ps2top",
-    "rgb_fullfield",
-    "rgb_mask",
-    "scanner3dtop",
-}
+NO_TIME = "its path has no capture time, such as 2017-06-09__11-27-15-120"
 _PREFERENCE = (RawFrame, GeoTiffFrame, AbsentFrame)
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    cameras: tuple[Camera, ...]
+    first_day: str  # Year first, so that they compare as text.
+    last_day: str
+
+    def has_day(self, capture: str) -> bool:
+        return self.first_day <= capture[:10] <= self.last_day
 
 
 @dataclass(slots=True)
 class Capture:
-    """Every copy of one moment's frames, the preferred first."""
+    """Every copy of one lens's frame at one moment, the preferred first."""
 
     name: str
+    camera: Camera
     frames: list[Frame] = field(default_factory=list)
     signature: int = 0  # Changes when one of its files is added, removed or rewritten.
     has_image: bool = False
 
+    @property
+    def image_id(self) -> str:
+        return f"{self.name}_{self.camera}"
+
+
+class File(NamedTuple):
+    source: Source
+    path: str
+    beside: tuple[str, ...] = ()  # Names in its folder that start as its own does.
+
 
 @dataclass(slots=True)
 class Listing:
-    captures: list[Capture]
-    other_days: Counter[str]  # Captures outside the dates, by day.
-    unusable: list[Skip]  # What belongs to no capture.
+    captures: list[Capture] = field(default_factory=list)
+    archives: list[File] = field(default_factory=list)
+    rasters: list[File] = field(default_factory=list)
+    other_days: Counter[str] = field(default_factory=Counter)  # Captures outside the dates.
+    other_archives: int = 0  # Outside the dates.
+    other_products: list[str] = field(default_factory=list)  # The gantry's, and not frames.
+    unusable: list[Skip] = field(default_factory=list)  # What belongs to no capture.
+    folders: set[str] = field(default_factory=set)  # All but the captures' own.
 
 
-def list_captures(
-    sources: Sequence[Path],
-    cameras: Sequence[Camera],
-    first_day: date,
-    last_day: date,
-    on_found: Callable[[int], None],
+def list_sources(
+    sources: Sequence[Source], wanted: Wanted, on_found: Callable[[int], None]
 ) -> Listing:
-    lister = _Lister(cameras, first_day.isoformat(), last_day.isoformat())
-    for source in sources:
-        for root, folder, names in lister.walk(source):
-            lister.add(root, folder, names)
+    lister = _Lister(wanted)
+    for source in dict.fromkeys(sources):
+        for folder in source.walk(lister.should_enter):
+            lister.add(source, folder)
             on_found(len(lister.captures))
-    captures = [lister.captures[name] for name in sorted(lister.captures)]
-    for capture in captures:
-        capture.frames.sort(key=lambda frame: (_PREFERENCE.index(type(frame)), frame.path))
-    unusable = sorted({Skip(printable(path), reason) for path, reason in lister.unusable})
-    return Listing(captures, Counter(name[:10] for name in lister.outside), unusable)
+    listing = lister.listing
+    listing.captures = [lister.captures[key] for key in sorted(lister.captures)]
+    for capture in listing.captures:
+        if len(capture.frames) > 1:
+            capture.frames.sort(key=lambda frame: (_PREFERENCE.index(type(frame)), frame.path))
+    listing.unusable = sorted({Skip(printable(path), why) for path, why in listing.unusable})
+    listing.other_days = Counter(name[:10] for name in lister.outside)
+    listing.archives, listing.rasters = _distinct(listing.archives), _distinct(listing.rasters)
+    return listing
 
 
-class _Lister:
-    def __init__(self, cameras: Sequence[Camera], first_day: str, last_day: str) -> None:
-        self._cameras, self._first_day, self._last_day = cameras, first_day, last_day
-        self._followed_links: set[str] = set()
-        self.captures: dict[str, Capture] = {}
-        self.outside: set[str] = set()
-        self.unusable: list[tuple[str, str]] = []
-
-    def walk(self, source: Path) -> Iterator[tuple[str, str, list[str]]]:
-        """The root, the folder and its file names, for each folder with files or with nothing."""
-        root, start = os.path.abspath(source), ""
-        if os.path.isfile(root):
-            raise TerraprepError(f"{source} is a file. Give --source the folder that holds frames.")
-        if CAPTURE_NAME.fullmatch(os.path.basename(root)):
-            # The folder's name is the capture's time, so it has to be part of the path.
-            root, start = os.path.dirname(root), os.path.basename(root) + "/"
-        pending = [start]
-        while pending:
-            folder = pending.pop()
-            try:
-                with os.scandir(os.path.join(root, folder)) as scan:
-                    entries = [entry for entry in scan if not entry.name.startswith(".")]
-            except OSError as error:
-                if folder == start:
-                    raise TerraprepError(
-                        f"{source} cannot be read ({error.strerror}). Check its permissions."
-                    ) from None
-                self.unusable.append((folder, f"the folder cannot be read ({error.strerror})"))
-                continue
-            names, folders = [], []
-            for entry in entries:
-                if entry.is_symlink() and not os.path.exists(entry.path):
-                    names.append(entry.name)
-                    # Within a capture's folder, a worker reports it if it matters.
-                    if capture_in(folder) is None:
-                        self.unusable.append((folder + entry.name, "the link leads nowhere"))
-                elif not entry.is_dir():
-                    names.append(entry.name)
-                else:
-                    folders.append(entry)
-            # Sorted, so that which of two links to one folder is followed never varies.
-            folders.sort(key=lambda entry: entry.name, reverse=True)
-            pending += (f"{folder}{entry.name}/" for entry in folders if self._should_enter(entry))
-            if names or not entries:
-                yield root, folder, sorted(names)
-
-    def add(self, root: str, folder: str, names: list[str]) -> None:
-        found = frames_in(root, folder, names, self._cameras)
-        if not names and CAPTURE_NAME.fullmatch(os.path.basename(folder[:-1])):
-            reason = "the capture's folder is empty"
-            found = ((AbsentFrame(root, folder, camera, reason), []) for camera in self._cameras)
-        for frame, files in found:
-            has_image = os.path.basename(frame.path) in files
-            name = _capture_of(frame.path)
-            if name is None and has_image:
-                reason = "its path has no capture time, such as 2017-06-09__11-27-15-120"
-                self.unusable.append((frame.path, reason))
-            if name is None or not self._within_dates(name):
-                continue
-            capture = self.captures.setdefault(name, Capture(name))
-            capture.frames.append(frame)
-            capture.has_image |= has_image
-            capture.signature += sum(_signature(os.path.join(root, folder), file) for file in files)
-
-    def _should_enter(self, folder: os.DirEntry[str]) -> bool:
-        if folder.name.lower() in _OTHER_PRODUCTS:
-            return False
-        if CAPTURE_NAME.fullmatch(folder.name) and not self._within_dates(folder.name):
-            return False
-        if folder.is_symlink():
-            target = os.path.realpath(folder.path)
-            if target in self._followed_links:
-                return False
-            self._followed_links.add(target)
-        return True
-
-    def _within_dates(self, capture: str) -> bool:
-        within = self._first_day <= capture[:10] <= self._last_day
-        if not within:
-            self.outside.add(capture)
-        return within
-
-
-def _capture_of(path: str) -> str | None:
+def capture_of(path: str) -> str | None:
     name = capture_in(path)
     try:
         return name if name and time_of(name) else None
@@ -157,9 +92,85 @@ def _capture_of(path: str) -> str | None:
         return None
 
 
-def _signature(folder: str, name: str) -> int:
-    try:
-        status = os.stat(folder + name)
-    except OSError:
-        return 0  # The worker meets the same error, and reports it.
-    return zlib.crc32(os.fsencode(f"{name}/{status.st_size}/{status.st_mtime_ns}"))
+class _Lister:
+    def __init__(self, wanted: Wanted) -> None:
+        self._wanted = wanted
+        self.listing = Listing()
+        self.captures: dict[tuple[str, Camera], Capture] = {}
+        self.outside: set[str] = set()
+
+    def should_enter(self, folder: str) -> bool:
+        if CAPTURE_NAME.fullmatch(folder):
+            return self._within_dates(folder)
+        return folder.lower() not in names.OTHER_PRODUCTS
+
+    def add(self, source: Source, folder: Folder) -> None:
+        is_captures = capture_in(folder.path) is not None
+        if not is_captures:
+            self.listing.folders.add(printable(folder.path))
+        # Within a capture's folder, a worker reports a file's fault if it matters.
+        self.listing.unusable += (
+            Skip(*fault) for fault in folder.faults if not is_captures or fault[0] == folder.path
+        )
+        found = frames_in(source, folder.path, folder.names, self._wanted.cameras)
+        if folder.is_empty and CAPTURE_NAME.fullmatch(os.path.basename(folder.path[:-1])):
+            reason = "the capture's folder is empty"
+            found = (
+                (AbsentFrame(source, folder.path, c, reason), []) for c in self._wanted.cameras
+            )
+        for frame, files in found:
+            self._add_frame(frame, folder, files)
+        for name in folder.names:
+            if not name.endswith((".bin", ".json")) and not names.GEOTIFF.fullmatch(name):
+                self._add_file(source, folder, name)
+
+    def _add_frame(self, frame: Frame, folder: Folder, files: list[str]) -> None:
+        has_image = frame.path[len(folder.path) :] in files
+        name = capture_of(frame.path)
+        if name is None and has_image:
+            self.listing.unusable.append(Skip(frame.path, NO_TIME))
+        if name is None or not self._within_dates(name):
+            return
+        capture = self.captures.setdefault((name, frame.camera), Capture(name, frame.camera))
+        capture.frames.append(frame)
+        capture.has_image |= has_image
+        capture.signature += sum(
+            zlib.crc32(os.fsencode(f"{file}/{folder.version(file)}")) for file in files
+        )
+
+    def _add_file(self, source: Source, folder: Folder, name: str) -> None:
+        path = folder.path + name
+        if names.is_archive(name):
+            if self._may_have_days(path):
+                self.listing.archives.append(File(source, path))
+            else:
+                self.listing.other_archives += 1
+        elif names.is_raster(
+            name, None if source.location(path) == source.location() else folder.names
+        ):
+            if not names.is_gantry_product(path):
+                stem = name.rpartition(".")[0]
+                beside = tuple(other for other in folder.names if other.startswith(stem))
+                self.listing.rasters.append(File(source, path, beside))
+            elif len(self.listing.other_products) < 10:
+                self.listing.other_products.append(path)
+
+    def _may_have_days(self, archive: str) -> bool:
+        """A scan is named for the day that it starts, and may run past midnight."""
+        try:
+            day = date.fromisoformat(names.SCAN_DAY.fullmatch(archive)[1])  # type: ignore[index]
+        except (TypeError, ValueError):
+            return True
+        return any(self._wanted.has_day(str(day + timedelta(later))) for later in (0, 1))
+
+    def _within_dates(self, capture: str) -> bool:
+        within = self._wanted.has_day(capture)
+        if not within:
+            self.outside.add(capture)
+        return within
+
+
+def _distinct(files: Iterable[File]) -> list[File]:
+    """One source may lie within another."""
+    ordered = sorted(files, key=lambda file: (file.path, file.source.location()))
+    return list({file.source.location(file.path): file for file in ordered}.values())

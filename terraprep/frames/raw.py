@@ -1,6 +1,5 @@
 """Raw captures: a Bayer mosaic, with the gantry's position in a JSON file beside it."""
 
-import os
 from dataclasses import dataclass
 from datetime import datetime
 from typing import cast
@@ -17,10 +16,13 @@ from terraprep.geometry.camera import Optics, PixelWindow, Rig
 @dataclass(frozen=True, slots=True)
 class RawFrame(Frame):
     metadata_path: str
+    has_image: bool
+    has_metadata: bool
 
     def describe(self, rig: Rig, taken: datetime) -> Shot:
-        with open(os.path.join(self.root, self.metadata_path), "rb") as file:
-            data = file.read(min(os.fstat(file.fileno()).st_size, MAX_JSON_BYTES + 1))
+        if not self.has_metadata:
+            raise Damaged(self.metadata_path, "the JSON is missing")
+        data = self.root.read(self.metadata_path, 0, MAX_JSON_BYTES + 1)
         try:
             metadata = parse_metadata(data, self.camera, rig.optics)
             if metadata.time is not None:
@@ -28,10 +30,12 @@ class RawFrame(Frame):
         except ValueError as error:
             raise Damaged(self.metadata_path, str(error)) from None
         except NotAFrame:
-            if os.path.exists(self.file):
+            if self.has_image:
                 raise Damaged(self.metadata_path, "the JSON is another sensor's") from None
             raise
-        size, expected = os.path.getsize(self.file), rig.optics.width_px * rig.optics.height_px
+        if not self.has_image:
+            raise Damaged(self.path, "the image is missing")
+        size, expected = self.root.size(self.path), rig.optics.width_px * rig.optics.height_px
         if size != expected:
             raise Damaged(self.path, f"the image has {size:,} bytes, not {expected:,}")
         lens = rig.lens(metadata.position, metadata.z, self.camera, taken.date())
@@ -42,11 +46,10 @@ class RawFrame(Frame):
         top, bottom = _with_apron(window.top, window.bottom, optics.height_px)
         # North up is a quarter turn anticlockwise, so the window's columns are the file's rows.
         row_bytes = optics.height_px
-        rows = np.empty((right - left, row_bytes), np.uint8)
-        with open(self.file, "rb") as file:
-            file.seek(left * row_bytes)
-            if file.readinto(rows.data) != rows.size:
-                raise Damaged(self.path, "the image was cut short while it was being read")
+        data = self.root.read(self.path, left * row_bytes, (right - left) * row_bytes)
+        if len(data) != (right - left) * row_bytes:
+            raise Damaged(self.path, "the image was cut short while it was being read")
+        rows = np.frombuffer(data, np.uint8).reshape(-1, row_bytes)
         # Turning the mosaic moves a third of the bytes that turning RGB would. GRBG becomes RGGB.
         mosaic = cv2.rotate(
             rows[:, row_bytes - bottom : row_bytes - top], cv2.ROTATE_90_COUNTERCLOCKWISE

@@ -2,8 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import imagecodecs
 import numpy as np
@@ -15,15 +14,16 @@ from terraprep.geometry.camera import PixelWindow
 _BAND_ROWS = 64  # Small enough that a band of floats is still in the CPU's cache when it is used.
 
 
-def decode_bands(path: str, window: PixelWindow) -> Iterator[NDArray[Any]]:
+def decode_bands(file: BinaryIO, window: PixelWindow) -> Iterator[NDArray[Any]]:
     """The window's rows, a few at a time, from the image's left edge to the window's right."""
-    with TiffFile(path) as tiff:
+    with TiffFile(file, name="frame.tif") as tiff:
         page = tiff.pages.first
         if _has_archive_layout(page):
             for top in range(window.top, window.bottom, _BAND_ROWS):
                 yield _decode_rows(page, top, min(top + _BAND_ROWS, window.bottom), window.right)
             return
-    image = imagecodecs.tiff_decode(Path(path).read_bytes())
+    file.seek(0)
+    image = imagecodecs.tiff_decode(file.read())
     if page.planarconfig == PLANARCONFIG.SEPARATE:
         image = np.moveaxis(image, 0, -1)
     yield image[window.top : window.bottom, : window.right]

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
-from terraprep.geometry.coordinates import GantryBox, GantryPoint, Georeference, LonLat
+from terraprep.geometry.coordinates import Bounds, GantryBox, GantryPoint, Georeference, LonLat
 
 Camera = Literal["left", "right"]
 
@@ -61,15 +61,19 @@ class Lens:
         area = optics.north_south_m * optics.east_west_m / (optics.width_px * optics.height_px)
         return math.sqrt(area) * self.height_m / optics.distance_m
 
-    def window(self, outline: GantryBox) -> PixelWindow | None:
-        """The largest window that shows only ground inside `outline`, or None if out of view."""
-        ground = self.view(self.height_m)
-        columns_per_m = self.optics.width_px / (ground.west - ground.east)
-        rows_per_m = self.optics.height_px / (ground.north - ground.south)
-        left = max(0, math.ceil((ground.west - outline.west) * columns_per_m))
-        top = max(0, math.ceil((ground.north - outline.north) * rows_per_m))
-        right = min(self.optics.width_px, math.floor((ground.west - outline.east) * columns_per_m))
-        bottom = min(self.optics.height_px, math.floor((ground.north - outline.south) * rows_per_m))
+    def to_pixel(self, east: Any, north: Any) -> tuple[Any, Any]:
+        """The column and row at which a point on the ground shows, or arrays of them."""
+        left, bottom, right, top = self.view(self.height_m).on_ground
+        return (
+            (east - left) / (right - left) * self.optics.width_px,
+            (top - north) / (top - bottom) * self.optics.height_px,
+        )
+
+    def window(self, ground: Bounds) -> PixelWindow | None:
+        """The largest window that shows only that ground, or None if it is out of view."""
+        left, top = (max(0, math.ceil(px)) for px in self.to_pixel(ground[0], ground[3]))
+        right, bottom = map(math.floor, self.to_pixel(ground[2], ground[1]))
+        right, bottom = min(right, self.optics.width_px), min(bottom, self.optics.height_px)
         if right <= left or bottom <= top:
             return None
         return PixelWindow(left, top, right - left, bottom - top)
@@ -103,7 +107,7 @@ class Rig:
 
     def lens(self, gantry: GantryPoint, z: float, camera: Camera, day: date) -> Lens:
         """The lens when the gantry reports this position."""
-        mount = max((m for m in self.mounts if m.since <= day), key=lambda m: m.since)
+        mount = next((m for m in reversed(self.mounts) if m.since <= day), self.mounts[0])
         offset_x, offset_y, offset_z = mount.offset_m
         northward = self.lens_offset_m if camera == "right" else -self.lens_offset_m
         position = GantryPoint(gantry.x + offset_x + northward, gantry.y + offset_y)

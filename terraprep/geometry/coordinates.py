@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pyproj import Proj
 
+Bounds = tuple[float, float, float, float]  # Left, bottom, right and top.
+
 
 @dataclass(frozen=True, slots=True)
 class GantryPoint:
@@ -14,6 +16,11 @@ class GantryPoint:
 
     x: float
     y: float
+
+    @property
+    def on_ground(self) -> tuple[float, float]:
+        """East and north."""
+        return -self.y, self.x
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +56,8 @@ class GantryBox:
         return GantryPoint(self.south, self.east)
 
     @property
-    def corners(self) -> tuple[GantryPoint, ...]:
-        """Anticlockwise on a map."""
-        south_west = GantryPoint(self.south, self.west)
-        return self.north_west, south_west, self.south_east, GantryPoint(self.north, self.east)
+    def on_ground(self) -> Bounds:
+        return -self.west, self.south, -self.east, self.north
 
     def overlaps(self, other: "GantryBox") -> bool:
         along = self.south < other.north and other.south < self.north
@@ -79,11 +84,12 @@ class Georeference:
 
     def to_lonlat(self, point: GantryPoint) -> LonLat:
         east, north = (a + b * point.x + c * point.y for a, b, c in (self.easting, self.northing))
-        lon, lat = _projection(self.epsg)(east, north, inverse=True)
+        lon, lat = projection(f"EPSG:{self.epsg}")(east, north, inverse=True)
         return LonLat(lon + self.lon_shift, lat + self.lat_shift)
 
     def to_gantry(self, place: LonLat) -> GantryPoint:
-        east, north = _projection(self.epsg)(place.lon - self.lon_shift, place.lat - self.lat_shift)
+        lon, lat = place.lon - self.lon_shift, place.lat - self.lat_shift
+        east, north = projection(f"EPSG:{self.epsg}")(lon, lat)
         (east_0, east_x, east_y), (north_0, north_x, north_y) = self.easting, self.northing
         east, north = east - east_0, north - north_0
         determinant = east_x * north_y - east_y * north_x
@@ -94,7 +100,7 @@ class Georeference:
 
 
 @cache
-def _projection(epsg: int) -> "Proj":
+def projection(crs: str) -> "Proj":
     from pyproj import Proj  # Slow to load, and workers on raw frames never need it.
 
-    return Proj(f"EPSG:{epsg}")
+    return Proj(crs)

@@ -1,35 +1,46 @@
-"""Which plot lies below a point."""
-
-import math
-from collections.abc import Sequence
+"""Which plot lies below a lens, and the window that shows it alone."""
 
 import numpy as np
+import shapely
 
-from terraprep.geometry.coordinates import GantryBox, GantryPoint
+from terraprep.geometry.camera import Lens, PixelWindow
+from terraprep.geometry.coordinates import GantryPoint
+from terraprep.geometry.inscribe import inscribe
+from terraprep.geometry.layout import Layout
+
+_SHARED_DEPTH_M = 0.001  # The built-in grid's columns overlap by a third of this.
 
 
 class PlotIndex:
-    """Plot outlines by number, in a form that is cheap to search and to send to a worker."""
+    """A layout on the gantry's ground, in a form that is cheap to search and to send."""
 
-    def __init__(self, outlines: Sequence[GantryBox]) -> None:
-        self._edges = np.array([(o.south, o.north, o.east, o.west) for o in outlines]).T.copy()
+    def __init__(self, layout: Layout, margin_m: float) -> None:
+        self._bounds = shapely.bounds(layout.outlines).T.copy()
+        self._outlines = shapely.to_wkb(layout.outlines).tolist()
+        self._own = shapely.to_wkb(layout.own_ground(margin_m)).tolist()
 
-    def outline(self, plot: int) -> GantryBox:
-        return GantryBox(*self._edges[:, plot].tolist())
+    def claimants(self, place: GantryPoint, reach_m: float) -> list[int]:
+        """The plots that hold `place`, else the nearest within `reach_m`."""
+        x, y = place.on_ground
+        left, bottom, right, top = self._bounds
+        beyond = np.maximum(np.maximum(left - x, x - right), np.maximum(bottom - y, y - top))
+        close = np.flatnonzero(beyond <= reach_m).tolist()
+        if not close:
+            return []
+        outlines = shapely.from_wkb([self._outlines[plot] for plot in close])
+        to_edge = shapely.distance(shapely.boundary(outlines), shapely.points(x, y))
+        depths = np.where(shapely.contains_xy(outlines, x, y), to_edge, -to_edge).tolist()
+        holders = [p for p, depth in zip(close, depths, strict=True) if depth > _SHARED_DEPTH_M]
+        deepest = max(depths)
+        return holders or ([close[depths.index(deepest)]] if deepest >= -reach_m else [])
 
-    def nearest(self, point: GantryPoint, reach_m: float) -> int | None:
-        """The plot that holds `point`, else the nearest within `reach_m`."""
-        south, north, east, west = self._edges
-        beyond_x = np.maximum(south - point.x, point.x - north)
-        beyond_y = np.maximum(east - point.y, point.y - west)
-        close = np.flatnonzero((beyond_x <= reach_m) & (beyond_y <= reach_m)).tolist()
-        distances = [(_signed_distance(beyond_x[plot], beyond_y[plot]), plot) for plot in close]
-        distance, plot = min(distances, default=(math.inf, None))
-        return plot if distance <= reach_m else None
-
-
-def _signed_distance(beyond_x: float, beyond_y: float) -> float:
-    """Negative inside, so that where two outlines touch the deeper one wins."""
-    if beyond_x > 0 and beyond_y > 0:
-        return math.hypot(beyond_x, beyond_y)
-    return max(beyond_x, beyond_y)
+    def window(self, plot: int, lens: Lens) -> PixelWindow | None:
+        view = shapely.box(*lens.view(lens.height_m).on_ground)
+        seen = shapely.intersection(shapely.from_wkb(self._own[plot]), view)
+        if shapely.get_num_geometries(seen) > 1:
+            # Another part would be seen across whatever lies between the two.
+            parts = shapely.get_parts(seen)
+            parts = parts[shapely.area(parts) >= min(1e-3, shapely.area(parts).max())]
+            seen = parts[shapely.distance(parts, shapely.points(lens.position.on_ground)).argmin()]
+        bounds = inscribe(seen)
+        return bounds and lens.window(bounds)

@@ -10,9 +10,10 @@ from terraprep.dataset.skipped import Skip
 from terraprep.errors import TerraprepError
 from terraprep.field import credits
 from terraprep.field.capture_time import capture_in, time_of
-from terraprep.field.cultivars import spelling_key
+from terraprep.field.cells import spelling_key
+from terraprep.field.plot import Plot
 from terraprep.field.rows import plot_columns, plot_rows, time_columns
-from terraprep.field.season import Plot, load_season
+from terraprep.field.season import load_season
 from terraprep.importers.copy import IMAGE_SUFFIXES, Contents, Copy, Record
 from terraprep.importers.label_table import Listed, read_label_table
 
@@ -57,7 +58,7 @@ class _Reader:
         self._season = load_season(4)
         self._plots: dict[tuple[str, str], list[Plot]] = {}
         for plot in self._season.plots():
-            if not plot.border:
+            if plot.cultivar and plot.split and not plot.border:
                 self._plots.setdefault((plot.cultivar, plot.split), []).append(plot)
         self._spellings = {spelling_key(cultivar): cultivar for cultivar, _ in self._plots}
         self._classes: set[str] = set()
@@ -122,7 +123,9 @@ class _Reader:
         columns: Row = {"original_name": name}
         if capture := capture_in(path.name):
             with suppress(ValueError):
-                columns |= time_columns(time_of(capture), self._season)
+                taken, season = time_of(capture), self._season
+                in_season = season.sown <= taken.date() <= season.ends
+                columns |= time_columns(taken, season.sown if in_season else None)
         plots = self._plots.get((cultivar or "", split), [])
         other_season = "date" in columns and columns["days_after_planting"] is None
         if len(plots) == 1 and not other_season:
@@ -134,7 +137,7 @@ class _Reader:
 
     def finish(self) -> Contents:
         self.contents.classes = sorted(self._classes)
-        self.contents.plots = plot_rows(self._season, self.contents.classes)
+        self.contents.plots = plot_rows(self._season.field(self._classes))
         if not self._classes <= self._sorghum100:
             layout = self.contents.recipe["layout"]
             return replace(

@@ -44,7 +44,7 @@ def competition_files(dataset: DatasetFolder, solution: Path) -> KaggleFiles:
             "A competition needs a train and a test split, with a label for every image. Publish "
             "this dataset without --competition."
         )
-    key, columns = _key(solution), ("image_id", "file_name", "sha256", "cultivar")
+    key, columns = _key(solution), ("image_id", "file_name", "sha256", dataset.info.label_column)
     images: dict[str, Callable[[], bytes]] = {}
     mapping, answers = [], {}
     for image_id, file, sha256, cultivar in sorted(values(dataset.tables["train"], *columns)):

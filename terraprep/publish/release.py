@@ -42,9 +42,9 @@ def with_licence(dataset: DatasetFolder, licence: str | None) -> DatasetFolder:
     typed, choices = licence or dataset.info.licence, ", ".join(LICENCES)
     if typed is None:
         raise TerraprepError(
-            "An imported copy keeps the licence that it was published under, which is not "
-            "TERRA-REF's CC0. Check that it lets you share the images, and give it with --licence: "
-            f"{choices}."
+            "This dataset has no licence yet: an imported copy keeps the one that it was published "
+            "under, and your own field's is yours to choose. Check that you may share the images, "
+            f"and give it with --licence: {choices}."
         )
     known = {name.lower(): name for name in LICENCES}.get("-".join(typed.lower().split()))
     if known is None:

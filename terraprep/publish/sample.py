@@ -15,8 +15,8 @@ def sample_picture(dataset: DatasetFolder) -> tuple[bytes, list[str]]:
     """A JPEG, and the classes that it shows in reading order."""
     split, table = next(iter(dataset.tables.items()))
     by_class: dict[str | None, list[tuple[str, str]]] = {}
-    for cultivar, name, sha256 in values(table, "cultivar", "file_name", "sha256"):
-        by_class.setdefault(cultivar, []).append((name, sha256))
+    for cultivar, name, sha256 in values(table, dataset.info.label_column, "file_name", "sha256"):
+        by_class.setdefault(cultivar and str(cultivar), []).append((name, sha256))
     shown = list(by_class)[:: max(1, len(by_class) // _MOST)][:_MOST]
     step = _TILE_PX + _GAP_PX
     across, down = min(_ACROSS, len(shown)), -(-len(shown) // _ACROSS)

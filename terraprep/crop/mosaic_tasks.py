@@ -1,0 +1,86 @@
+"""What a worker does with some plots of a mosaic."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from terraprep.crop.result import Batch, Crop, Fate, Outcome, Result
+from terraprep.crop.stage import Stager
+from terraprep.dataset.skipped import Skip, printable
+from terraprep.errors import TerraprepError
+from terraprep.frames.frame import Damaged
+from terraprep.frames.listing import File
+from terraprep.geometry.camera import PixelWindow
+from terraprep.geometry.turned import TurnedWindow
+from terraprep.mosaics.mosaic import Mosaic, open_mosaic, to_bytes
+
+MIN_SIDE_PX = 4
+MAX_SIDE_PX = 32_000  # OpenCV's limit.
+MAX_PLOT_PIXELS = 200_000_000
+MOST_MISSING = 0.02  # Beyond a few holes, a model would learn the black.
+
+
+class Cut(NamedTuple):
+    image_id: str
+    plot: int
+    plot_name: str
+    window: TurnedWindow
+
+
+@dataclass(frozen=True, slots=True)
+class MosaicTask:
+    stager: Stager
+    file: File
+    signature: int
+    day: date | None
+    white: float
+    cuts: Sequence[Cut]
+
+    def __call__(self) -> Iterator[Batch]:
+        self.stager.require_reachable()
+        self.file.source.require_reachable()
+        if self.stager.folder is None:
+            yield Batch([self._examine(cut, None) for cut in self.cuts])
+            return
+        try:
+            with open_mosaic(self.file) as mosaic:
+                results = [self._examine(cut, mosaic) for cut in self.cuts]
+        except Damaged as error:
+            # Its header was sound, so going on would quietly leave out part of the field.
+            raise TerraprepError(
+                f"{self.file.path}: {error.reason}. Copy it again, or take it out of --source."
+            ) from None
+        yield Batch(results)
+
+    def _examine(self, cut: Cut, mosaic: Mosaic | None) -> Result:
+        window, envelope = cut.window, cut.window.envelope
+        if min(window.width, window.height) < MIN_SIDE_PX:
+            return self._unusable(cut, f"is under {MIN_SIDE_PX} pixels wide")
+        is_vast = envelope.width * envelope.height > MAX_PLOT_PIXELS
+        if is_vast or max(envelope.width, envelope.height, window.height) > MAX_SIDE_PX:
+            limits = f"{MAX_PLOT_PIXELS:,} pixels, or {MAX_SIDE_PX:,} on a side"
+            return self._unusable(cut, f"spans over {limits}; divide it")
+        left, top = map(math.floor, window.first)
+        columns = self.stager.columns(
+            PixelWindow(left, top, window.width, window.height),
+            round(window.rotation, 3) + 0.0,
+            window.ground_m_per_px,
+        )
+        crop = Crop(cut.plot, self.day, [], columns)
+        if mosaic:
+            values, missing = mosaic.read(window)
+            if missing is not None:
+                if (share := missing.mean()) > MOST_MISSING:
+                    return self._unusable(cut, f"has no data in {share:.0%} of its pixels")
+                crop.flags.append("nodata")
+            self.stager.stage(crop, to_bytes(values, missing, self.white))
+        outcome = Outcome(Fate.CROPPED, cut.plot)
+        return Result(cut.image_id, self.signature, outcome, printable(self.file.path), crop)
+
+    def _unusable(self, cut: Cut, reason: str) -> Result:
+        path = printable(self.file.path)
+        skip = Skip(f"{path}#{cut.image_id}", f"plot {cut.plot_name} {reason}")
+        outcome = Outcome(Fate.OUT_OF_VIEW, cut.plot)
+        return Result(cut.image_id, self.signature, outcome, path, skips=[skip])

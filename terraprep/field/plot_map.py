@@ -1,0 +1,152 @@
+"""Reading a user's map: any file that geopandas reads, or a table with WKT."""
+
+import re
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import geopandas
+import numpy as np
+import pyogrio
+import shapely
+from pyproj import CRS, Transformer
+from pyproj.exceptions import ProjError
+
+from terraprep.errors import TerraprepError
+from terraprep.field.cells import cell_text
+from terraprep.field.sheet import Sheet
+from terraprep.field.sheet_files import (
+    EXCEL_SUFFIXES,
+    MAX_ROWS,
+    OTHER_SPREADSHEETS,
+    TEXT_SUFFIXES,
+    read_sheet,
+)
+from terraprep.geometry.ground import Shapes
+from terraprep.wording import in_brief
+
+MAX_CORNERS = 10_000
+
+_WKT = re.compile(r"(?:SRID=(\d+);\s*)?((?:MULTI)?POLYGON\b.*)", re.IGNORECASE)
+_WKT_HEADINGS = ("wkt", "geometry", "geom", "the_geom", "wkt_geom", "outline")
+_ARROW_READERS = {
+    ".parquet": geopandas.read_parquet,
+    ".geoparquet": geopandas.read_parquet,
+    ".feather": geopandas.read_feather,
+}
+_NAME_THE_CRS = "Name it with --crs, such as EPSG:4326 for longitude and latitude."
+
+
+def read_map(
+    path: Path, expected: Iterable[str | None], crs: str | None, layer: str | None
+) -> tuple[Sheet, Shapes]:
+    """The attributes, and each row's outline in longitude and latitude."""
+    if path.suffix.lower() in (*TEXT_SUFFIXES, *EXCEL_SUFFIXES, *OTHER_SPREADSHEETS):
+        sheet, shapes, recorded = _from_wkt(read_sheet(path, [*expected, *_WKT_HEADINGS], layer))
+    else:
+        sheet, shapes, recorded = _from_gis(path, layer)
+    if crs is None and recorded is None:
+        hint = " Its .prj file is missing." * (path.suffix.lower() == ".shp")
+        raise TerraprepError(
+            f"{path} has no CRS, so its plots could be anywhere.{hint} {_NAME_THE_CRS}"
+        )
+    shapes = shapely.force_2d(shapes)
+    _require_polygons(sheet, shapes)
+    return sheet, _in_lonlat(path, shapes, crs or recorded)
+
+
+def _from_wkt(sheet: Sheet) -> tuple[Sheet, Shapes, str | None]:
+    columns = {name: [_WKT.fullmatch(c or "") for c in cs] for name, cs in sheet.columns.items()}
+    holding = [name for name, matches in columns.items() if any(matches)]
+    if len(holding) != 1:
+        raise TerraprepError(
+            f"{sheet.name} has {len(holding)} columns of WKT polygons, and a map has one. Give "
+            "--plots the outlines, and a table without them to --field-book."
+        )
+    matches = columns[holding[0]]
+    shapes = shapely.from_wkt([match and match[2] for match in matches], on_invalid="ignore")
+    codes = {match[1] for match in matches if match}
+    attributes = {name: cells for name, cells in sheet.columns.items() if name != holding[0]}
+    crs = f"EPSG:{codes.pop()}" if len(codes) == 1 and None not in codes else None
+    return Sheet(sheet.name, attributes, sheet.places), shapes, crs
+
+
+def _from_gis(path: Path, layer: str | None) -> tuple[Sheet, Shapes, Any]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if reader := _ARROW_READERS.get(path.suffix.lower()):
+                frame = reader(path)
+            else:
+                layer = _only_layer(path, layer)
+                frame = geopandas.read_file(path, layer=layer, rows=MAX_ROWS + 1)
+    except (RuntimeError, ValueError, shapely.errors.ShapelyError) as error:
+        reason = str(error).split(";")[0]
+        raise TerraprepError(
+            f"{path} cannot be read as a map ({reason}). Give a shapefile with its .shx and .dbf, "
+            "GeoJSON, a GeoPackage, or a table with WKT."
+        ) from None
+    if not 0 < len(frame) <= MAX_ROWS:
+        raise TerraprepError(f"{path} must have from 1 to {MAX_ROWS:,} plots. Give one trial.")
+    table = frame.drop(columns=frame.geometry.name)
+    table = table.astype(object).where(table.notna(), None)
+    columns = {str(name).strip(): list(map(cell_text, table[name])) for name in table.columns}
+    places = [f"feature {number}" for number in range(1, len(frame) + 1)]
+    return Sheet(str(path), columns, places), frame.geometry.to_numpy(), frame.crs
+
+
+def _only_layer(path: Path, layer: str | None) -> str:
+    layers: list[str] = [name for name, kind in pyogrio.list_layers(path) if kind]
+    chosen = [name for name in layers if name.lower() == (layer or name).lower()]
+    if len(chosen) != 1:
+        raise TerraprepError(
+            f"{path} has the layers {in_brief(layers)}. Choose one with --layer."
+            if layers
+            else f"{path} holds no outlines. Give --plots a map of polygons."
+        )
+    return chosen[0]
+
+
+def _require_polygons(sheet: Sheet, shapes: Shapes) -> None:
+    kinds = (shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON)
+    faults = {
+        "is missing or is not a polygon": ~np.isin(shapely.get_type_id(shapes), kinds)
+        | shapely.is_empty(shapes),
+        f"has over {MAX_CORNERS:,} corners": shapely.get_num_coordinates(shapes) > MAX_CORNERS,
+    }
+    if not any(map(np.any, faults.values())):
+        # Corners in the wrong order make a bow tie, whose mending would be a guess.
+        whole = shapely.area(shapely.make_valid(shapes))
+        is_sound = (whole > 0) & np.isclose(shapely.area(shapes), whole, rtol=0.01, atol=0)
+        faults["crosses itself or has no area"] = ~is_sound
+    for fault, is_faulty in faults.items():
+        if is_faulty.any():
+            places = in_brief(sheet.places[row] for row in np.flatnonzero(is_faulty))
+            raise TerraprepError(
+                f"In {sheet.name}, the outline of {places} {fault}. Draw it again, or delete it."
+            )
+
+
+def _in_lonlat(path: Path, shapes: Shapes, named: Any) -> Shapes:
+    try:
+        crs = CRS.from_user_input(named)
+        transformer = Transformer.from_crs(crs, 4326, always_xy=True)
+    except ProjError:
+        raise TerraprepError(
+            f"The CRS of {path} ({str(named)[:60]}) is unknown, or has no place on Earth. "
+            f"{_NAME_THE_CRS}"
+        ) from None
+    x, y = np.abs(shapely.total_bounds(shapes)).reshape(2, 2).max(axis=0)
+    if crs.is_geographic and x <= 90 < y <= 180:
+        raise TerraprepError(
+            f"{path} has a latitude of {y:.1f}, so its latitude and longitude are swapped. Write "
+            "longitude first."
+        )
+    lonlat: Shapes = shapely.transform(shapes, transformer.transform, interleaved=False)
+    in_degrees = x <= 180 and y <= 90 and shapely.area(shapes).max() < 1e-4
+    if crs.is_geographic != in_degrees or not np.isfinite(shapely.total_bounds(lonlat)).all():
+        raise TerraprepError(
+            f"The coordinates of {path}, which reach ({x:.7g}, {y:.7g}), do not fit its CRS, "
+            f"{crs.name}. Name the right one with --crs."
+        )
+    return lonlat

@@ -1,0 +1,50 @@
+"""A table of text, and the names of its columns as users type them."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from terraprep.errors import TerraprepError
+from terraprep.wording import first_few
+
+Cell = str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    name: str  # For messages.
+    columns: dict[str, list[Cell]]
+    places: list[str]  # Of each row, such as `line 12`.
+
+    def find(self, *headings: str) -> str | None:
+        """The first of these columns that there is, in any case and spacing."""
+        for heading in headings:
+            if heading in self.columns:
+                return heading
+            alike = [name for name in self.columns if heading_key(name) == heading_key(heading)]
+            if len(alike) > 1:
+                raise TerraprepError(
+                    f"{self.name} has columns {' and '.join(map(repr, alike))}, and {heading!r} "
+                    "could be either. Type the name exactly, or rename one."
+                )
+            if alike:
+                return alike[0]
+        return None
+
+    def require(self, heading: str, option: str) -> str:
+        if found := self.find(heading):
+            return found
+        close = difflib.get_close_matches(heading, self.columns, 3)
+        listed = ", ".join(first_few(dict.fromkeys([*close, *self.columns]), 30))
+        raise TerraprepError(
+            f"{self.name} has no column {heading!r}. Give {option} one of: {listed}."
+        )
+
+
+def heading_key(heading: str) -> str:
+    return re.sub(r"[\s_.-]", "", heading).casefold()
+
+
+def heading_keys(headings: Iterable[str | None]) -> set[str]:
+    return {heading_key(heading) for heading in headings if heading}

@@ -1,0 +1,45 @@
+"""Telling the gantry's products, archives and other rasters apart by their names."""
+
+import re
+from collections.abc import Collection
+
+from terraprep.field.capture_time import capture_in
+
+ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz")
+GEOTIFF = re.compile(r"(rgb_geotiff_(?!.*mask).*_)(left|right)(\.tiff?)(\..+)?", re.IGNORECASE)
+BIN = re.compile(r"(?:(.*)_)?([^_]+)\.bin", re.IGNORECASE)
+METADATA = re.compile(r"(?:(.*)_)?metadata(?:_cleaned)?\.json", re.IGNORECASE)
+SCAN_DAY = re.compile(r"(?:.*/)?stereoTop-(\d{4}-\d\d-\d\d)[^/]*", re.IGNORECASE)
+
+# Millions of files that are never frames. Elsewhere, names and sizes tell them apart.
+OTHER_PRODUCTS = {
+    "flirircamera",
+    "ir_geotiff",
+    "level_1_plots",
+    "ps2top",
+    "rgb_fullfield",
+    "rgb_mask",
+    "scanner3dtop",
+}
+_GANTRY_PRODUCT = re.compile(r"(rgb|ir)_(geotiff|mask|fullfield)|.*_ua-mac_", re.IGNORECASE)
+_RASTER_SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img")
+_WORLD_FILES = {"png": "pgw", "jpg": "jgw", "jpeg": "jgw"}
+
+
+def is_archive(name: str) -> bool:
+    name = name.lower()
+    return name.endswith(ARCHIVE_SUFFIXES) and name.partition("-")[0] not in OTHER_PRODUCTS
+
+
+def is_raster(name: str, beside: Collection[str] | None) -> bool:
+    """A photograph counts only with its world file, or if it was named alone (`beside` is None)."""
+    stem, _, suffix = name.rpartition(".")
+    if world := _WORLD_FILES.get(suffix.lower()):
+        sidecars = (f"{stem}.{world}", f"{stem}.wld", f"{name}.aux.xml")
+        return beside is None or any(sidecar in beside for sidecar in sidecars)
+    return name.lower().endswith(_RASTER_SUFFIXES)
+
+
+def is_gantry_product(path: str) -> bool:
+    """Such a file is a frame or nothing: cut as a mosaic, it would show plots from the side."""
+    return bool(capture_in(path) or _GANTRY_PRODUCT.match(path.rpartition("/")[2]))

@@ -1,0 +1,86 @@
+"""A plot's own axes, and the raster pixels that lie along them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from terraprep.geometry.camera import PixelWindow
+from terraprep.geometry.ground import Points
+from terraprep.geometry.inscribe import inscribe
+
+_SQUARE_WITHIN = 0.03
+_SLACK_PX = 0.01  # For rounding in the map, and in the resampler's fixed-point arithmetic.
+
+
+def plot_axes(outline: shapely.Geometry) -> Points:
+    """Unit vectors across and along the plot. Along is its long side, and points northwards."""
+    sides = np.diff(shapely.get_coordinates(shapely.oriented_envelope(outline))[:3], axis=0)
+    lengths = np.hypot(*sides.T)
+    bearing = math.degrees(math.atan2(*sides[lengths.argmax()]))
+    # The turn jumps a little off the compass points, where a field's plots would straddle it.
+    period = 90 if lengths.min() > (1 - _SQUARE_WITHIN) * lengths.max() else 180
+    turn = math.radians((bearing + period / 2 - 7.3) % period - period / 2 + 7.3)
+    return np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
+
+
+def inner_corners(outline: shapely.Geometry, own_ground: shapely.Geometry) -> Points | None:
+    """Top left, top right and bottom left of a rectangle in `own_ground`, along the plot's axes."""
+    axes = plot_axes(outline)
+    bounds = inscribe(shapely.transform(own_ground, lambda points: points @ axes.T))
+    if bounds is None:
+        return None
+    left, bottom, right, top = bounds
+    corners: Points = np.array([(left, top), (right, top), (left, bottom)]) @ axes
+    return corners
+
+
+@dataclass(frozen=True, slots=True)
+class TurnedWindow:
+    """A grid of samples in a raster: `first + column * across + row * down`, in its pixels."""
+
+    first: tuple[float, float]
+    across: tuple[float, float]
+    down: tuple[float, float]
+    width: int
+    height: int
+    ground_m_per_px: float
+
+    @classmethod
+    def within(cls, in_metres: Points, in_pixels: Points) -> "TurnedWindow":
+        """From `inner_corners`, on the ground and in the raster.
+
+        Every sample's nearest raster pixel has its middle inside the rectangle.
+        """
+        lengths_m = np.hypot(*(in_metres[1:] - in_metres[0]).T)
+        px_per_m = (in_pixels[1:] - in_pixels[0]) / lengths_m[:, None]
+        step_m = 1 / math.sqrt(abs(np.linalg.det(px_per_m)))
+        steps = px_per_m * step_m
+        # How many steps a raster pixel spans along each axis.
+        spans = np.abs(np.linalg.inv(steps)).sum(axis=0)
+        slack = _SLACK_PX if np.allclose(spans, 1, atol=1e-3) else -_SLACK_PX
+        counts = np.floor(lengths_m / step_m - spans + 1 + slack).clip(0)
+        first = in_pixels[0] + (lengths_m / step_m - (counts - 1)) / 2 @ steps
+        (x, y), (across, down) = first.tolist(), map(tuple, steps.tolist())
+        return cls((x, y), across, down, int(counts[0]), int(counts[1]), step_m)
+
+    @property
+    def corners(self) -> Points:
+        """Of the samples."""
+        ends = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (self.width - 1, self.height - 1)
+        corners: Points = self.first + ends @ np.array([self.across, self.down])
+        return corners
+
+    @property
+    def envelope(self) -> PixelWindow:
+        """May reach beyond the raster."""
+        corners = self.corners
+        left, top = np.floor(corners.min(axis=0) - _SLACK_PX).astype(int).tolist()
+        right, bottom = np.floor(corners.max(axis=0) + _SLACK_PX).astype(int).tolist()
+        return PixelWindow(left, top, right - left + 1, bottom - top + 1)
+
+    @property
+    def rotation(self) -> float:
+        """Degrees clockwise from the raster's up to the crop's."""
+        return math.degrees(math.atan2(-self.down[0], self.down[1]))

@@ -1,0 +1,1 @@
+"""Orthomosaics: their bands, range and date, and the pixels of one plot."""

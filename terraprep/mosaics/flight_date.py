@@ -1,0 +1,39 @@
+"""The day on which a mosaic was flown."""
+
+from collections.abc import Mapping
+from datetime import date
+
+from terraprep.field.dates import days_in
+from terraprep.field.sheet import heading_key
+
+_ACQUISITION_TAGS = (
+    "acquisitiondate",
+    "acquisitiondatetime",
+    "capturedate",
+    "date",
+    "datetime",
+    "exifdatetimeoriginal",
+    "flightdate",
+)
+
+
+def flight_date(tags: Mapping[str, str], names: list[str]) -> tuple[date | None, str]:
+    """The date, and any doubt about it. `names` are the file's and its folders', innermost first.
+
+    The TIFF's own time comes last, since many programs write the time of export there.
+    """
+    texts = {heading_key(key): value for key, value in tags.items()}
+    witnesses = [(f"its {tag} tag", days_in(texts.get(tag, ""))) for tag in _ACQUISITION_TAGS]
+    named = next(((name, days) for name in names if (days := days_in(name))), ("", set[date]()))
+    witnesses += [(f"the name {named[0]}", named[1])]
+    witnesses += [("its TIFF time", days_in(texts.get("tifftagdatetime", "")))]
+    witnesses = [(where, days) for where, days in witnesses if days]
+    if not witnesses:
+        return None, ""
+    (where, days), *others = witnesses
+    days = next((days & other for _, other in others if days & other), days)
+    if len(days) > 1:
+        return None, f"{where} could mean {' or '.join(map(str, sorted(days)))}"
+    [day] = days
+    against = next((f"{who} says {min(other)}" for who, other in others if day not in other), "")
+    return day, against and f"{where} says {day}, which is used, and {against}"

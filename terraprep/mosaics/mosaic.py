@@ -1,0 +1,176 @@
+"""An open orthomosaic: which bands are its colours, and the pixels of a window."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, BinaryIO, cast
+
+import cv2
+import numpy as np
+import rasterio
+from numpy.typing import NDArray
+from pyproj import Transformer
+from pyproj.exceptions import ProjError
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.windows import Window
+
+from terraprep.frames.frame import Damaged, Pixels
+from terraprep.frames.listing import File
+from terraprep.geometry.camera import PixelWindow
+from terraprep.geometry.ground import Points
+from terraprep.geometry.turned import TurnedWindow
+from terraprep.storage.local import LocalSource
+
+Values = NDArray[Any]  # Rows, columns and three colours, in the mosaic's own type.
+Mask = NDArray[np.bool_]
+
+MAX_BLOCK_BYTES = 1 << 30  # GDAL must hold a whole tile or strip.
+_CACHE_BYTES = 256 << 20
+_COLOURS = ("red", "green", "blue")
+_UNTAGGED = (ColorInterp.gray, ColorInterp.undefined)
+_OPENCV_TYPES = ("uint8", "uint16", "int16", "float32")
+
+
+@contextmanager
+def open_mosaic(file: File) -> Iterator["Mosaic"]:
+    """Raises `Damaged` for a file that is no georeferenced RGB raster, or cannot be decoded."""
+    with ExitStack() as stack:
+        stack.enter_context(rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES))
+        folder, slash, name = file.path.rpartition("/")
+
+        def open_remote(path: str, mode: str = "rb") -> BinaryIO:
+            if path not in (name, *file.beside):
+                raise FileNotFoundError(path)
+            return stack.enter_context(file.source.open(folder + slash + path))
+
+        is_local = isinstance(file.source, LocalSource)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                dataset = (
+                    rasterio.open(file.source.location(file.path))
+                    if is_local
+                    else rasterio.open(name, opener=open_remote)
+                )
+            with dataset:
+                yield Mosaic(dataset, file.path)
+        except rasterio.errors.RasterioError as error:
+            detail = str(error.__cause__ or error).replace(file.source.location(file.path), name)
+            raise Damaged(file.path, f"the raster cannot be read ({detail[:200]})") from None
+
+
+class Mosaic:
+    def __init__(self, dataset: Any, path: str) -> None:
+        self.dataset = dataset
+        try:
+            if dataset.crs is None or dataset.transform.is_identity:
+                raise ProjError("no CRS")
+            self._from_lonlat = Transformer.from_crs(4326, dataset.crs.to_wkt(), always_xy=True)
+        except ProjError:
+            raise Damaged(path, "the raster has no CRS or no place in it") from None
+        self._bands = _colour_bands(dataset, path)
+        self.dtype = np.dtype(dataset.dtypes[self._bands[0] - 1])
+        rows, columns = dataset.block_shapes[0]
+        if rows * columns * dataset.count * self.dtype.itemsize > MAX_BLOCK_BYTES:
+            raise Damaged(path, "the raster is stored in blocks of over 1 GiB; save it tiled")
+        kinds = list(dataset.colorinterp)
+        self._alpha = [kinds.index(ColorInterp.alpha) + 1] if ColorInterp.alpha in kinds else []
+        flags = dataset.mask_flag_enums[self._bands[0] - 1]
+        self._has_mask = MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
+        self._nodata = dataset.nodatavals[self._bands[0] - 1]
+
+    def to_pixels(self, lonlat: Points) -> Points:
+        x, y = self._from_lonlat.transform(*lonlat.T)
+        with np.errstate(invalid="ignore"):
+            return np.array(~self.dataset.transform * (x, y)).T
+
+    def to_lonlat(self, pixels: Points) -> Points:
+        x, y = self.dataset.transform * tuple(pixels.T)
+        return np.array(self._from_lonlat.transform(x, y, direction="INVERSE")).T
+
+    def clipped(self, window: PixelWindow) -> PixelWindow | None:
+        left, top = max(0, window.left), max(0, window.top)
+        width = min(self.dataset.width, window.right) - left
+        height = min(self.dataset.height, window.bottom) - top
+        return PixelWindow(left, top, width, height) if min(width, height) > 0 else None
+
+    def read(self, window: TurnedWindow) -> tuple[Values, Mask | None]:
+        """The nearest pixel to each sample, and which samples have no data (None if all do).
+
+        Nearest, because blending would blur some plots more than others, and let neighbours in.
+        """
+        envelope = window.envelope
+        within = self.clipped(envelope)
+        if within is None:
+            shape = (window.height, window.width)
+            return np.zeros((*shape, 3), self.dtype), np.ones(shape, bool)
+        first = np.subtract(window.first, (within.left + 0.5, within.top + 0.5))
+        to_source = np.array([window.across, window.down, first]).T
+
+        def turned(image: Values) -> Values:
+            size, flags = (window.width, window.height), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+            return cast(Values, cv2.warpAffine(image, to_source, size, flags=flags))
+
+        area = Window(within.left, within.top, within.width, within.height)
+        bands = self._bands + self._alpha
+        kind = self.dtype if self.dtype.name in _OPENCV_TYPES else np.dtype("float32")
+        block = np.empty((within.height, within.width, len(bands)), kind)
+        self.dataset.read(bands, window=area, out=block.transpose(2, 0, 1))
+        values, gaps = turned(block), []
+        if self._alpha:
+            gaps.append(values[..., 3] == 0)
+            values = cv2.cvtColor(values.view(_same_size(kind)), cv2.COLOR_RGBA2RGB).view(kind)
+        if self._has_mask:
+            gaps.append(turned(self.dataset.read_masks(bands[0], window=area)) == 0)
+        elif within != envelope:
+            gaps.append(turned(np.ones(block.shape[:2], np.uint8)) == 0)
+        gaps += self._without_data(values)
+        missing = np.logical_or.reduce(gaps) if gaps else None
+        return values, missing if missing is not None and missing.any() else None
+
+    def _without_data(self, values: Values) -> list[Mask]:
+        gaps: list[Any] = []
+        if values.dtype.kind == "f" and not np.isfinite(values).all():
+            gaps.append(~np.isfinite(values).all(axis=2))
+        if self._nodata is not None:
+            with np.errstate(over="ignore", invalid="ignore"):
+                equal = values == np.float64(self._nodata).astype(values.dtype)
+            # A leaf in shadow may have 0 in one band, and a glint 255.
+            is_a_colour = self._nodata in (0, 255, 65535)
+            if equal.any():
+                gaps.append(equal.all(axis=2) if is_a_colour else equal.any(axis=2))
+        return gaps
+
+
+def to_bytes(values: Values, missing: Mask | None, white: float) -> Pixels:
+    """From 0 to `white` becomes 0 to 255, and what is missing becomes black."""
+    if missing is not None:
+        values[missing] = 0
+    if values.dtype == np.uint8 and white == 255:
+        return values
+    if values.dtype.kind != "u":
+        values = values.clip(0, white if values.dtype.kind == "f" else None)
+    return cast(Pixels, cv2.convertScaleAbs(values, alpha=255 / white))
+
+
+def _same_size(kind: np.dtype[Any]) -> str:
+    """cvtColor only moves values here, but takes no signed ones."""
+    return "uint16" if kind == np.int16 else kind.name
+
+
+def _colour_bands(dataset: Any, path: str) -> list[int]:
+    kinds = list(dataset.colorinterp)
+    described = [(text or "").strip().lower() for text in dataset.descriptions]
+    for names in (described, [kind.name for kind in kinds]):
+        if all(colour in names for colour in _COLOURS):
+            return [names.index(colour) + 1 for colour in _COLOURS]
+    others = [band for band, kind in enumerate(kinds, 1) if kind != ColorInterp.alpha]
+    is_tagged = any(kinds[band - 1] not in _UNTAGGED for band in others) or any(
+        word in text for text in described for word in ("nir", "edge", "infrared", "ndvi")
+    )
+    if len(others) != 3 or is_tagged or "complex" in dataset.dtypes[0]:
+        raise Damaged(
+            path,
+            f"the raster is not RGB: of its {dataset.count} bands, no three are tagged red, green "
+            "and blue",
+        )
+    return others

@@ -1,0 +1,56 @@
+"""What a web server needs beyond other remote storage: it lists by links, and may ignore ranges."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from html import unescape
+from typing import Any
+from urllib.parse import quote, unquote
+
+import aiohttp
+import fsspec
+
+from terraprep.storage.remote import Entries, RemoteSource
+from terraprep.storage.remote_files import Chunks
+
+_BUFFER_BYTES = 4 << 20
+# No limit on the whole, which for an archive is hours.
+_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=120)
+_AS_STORED = {"Accept-Encoding": "identity"}
+
+
+@dataclass(frozen=True)
+class HttpSource(RemoteSource):
+    @cached_property
+    def fs(self) -> Any:
+        session = {"timeout": _TIMEOUT, "read_bufsize": _BUFFER_BYTES, "trust_env": True}
+        return fsspec.filesystem("http", simple_links=False, encoded=True, client_kwargs=session)
+
+    def url(self, path: str) -> str:
+        return self.root + quote(path) + self.query
+
+    def entries(self, folder: str) -> Entries:
+        url = self.root + quote(folder)
+        links = (unescape(link).removeprefix(url) for link in self.fs.ls(url, detail=False))
+        names = {unquote(link.removeprefix("./")) for link in links if not {"?", "#"} & set(link)}
+        return [
+            {"name": folder + name, "type": "directory" if name.endswith("/") else "file"}
+            for name in names
+            if name.strip("/") and "/" not in name[:-1]  # Other links lead up, down or away.
+        ]
+
+    def chunks(self, path: str, start: int, stop: int) -> Chunks:
+        headers = _AS_STORED | {"Range": f"bytes={start}-{stop - 1}"}
+        # Any `size` saves a request for the real one, which a stream does not use.
+        options = {"block_size": 0, "size": stop, "headers": headers, "auto_decompress": False}
+        try:
+            file = self.fs.open(self.url(path), **options)
+        except aiohttp.ClientResponseError as error:
+            if error.status == 416:  # The file ends before `start`.
+                return
+            raise
+        with file:
+            at = start if file.r.status == 206 else 0
+            while at < stop and (chunk := file.read(min(stop - at, _BUFFER_BYTES))):
+                if at + len(chunk) > start:
+                    yield chunk[max(0, start - at) :]
+                at += len(chunk)

@@ -1,0 +1,100 @@
+"""Reading a tar archive from start to end. No member is ever written anywhere by its name."""
+
+import posixpath
+import tarfile
+from collections.abc import Callable, Generator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, BinaryIO, Self, cast
+
+from isal import igzip, isal_zlib
+
+from terraprep.storage.source import Source
+
+MAX_MEMBERS = 2_000_000  # A scan has about 40,000.
+MAX_HEADER_BYTES = 1 << 16
+
+_INFLATE_ERROR = cast(type[Exception], isal_zlib.error)
+_LONG_HEADERS = (b"x", b"X", b"g", b"L", b"K")
+
+
+class BrokenArchive(Exception):
+    """The argument is the reason. Members that were read before it may be wrong too."""
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    path: str
+    size: int
+    same_as: str | None  # A hard link has no bytes but an earlier member's.
+    read: Callable[[], bytes]  # Only until the next member is taken.
+
+
+def members(source: Source, path: str) -> Generator[Member, None, None]:
+    """The files. An archive that is cut short or corrupt raises, which tarfile alone would not."""
+    is_closed = False
+
+    class Header(tarfile.TarInfo):
+        @classmethod
+        def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+            nonlocal is_closed
+            try:
+                header = super().fromtarfile(archive)
+            except tarfile.HeaderError as error:
+                # Only blocks of zeros may come before the end, and they must.
+                kind = type(error).__name__
+                if kind == "EOFHeaderError":
+                    is_closed = True
+                elif not (is_closed and kind == "EmptyHeaderError"):
+                    raise tarfile.ReadError(f"{error}") from None
+                raise
+            is_closed = False
+            return header
+
+        def _proc_member(self, archive: tarfile.TarFile) -> Any:
+            if self.type in _LONG_HEADERS and self.size > MAX_HEADER_BYTES:
+                raise tarfile.ReadError(f"a header is over {MAX_HEADER_BYTES:,} bytes")
+            return super()._proc_member(archive)  # type: ignore[misc]
+
+    with ExitStack() as stack:
+        file: Any = stack.enter_context(_guarded(partial(source.stream, path)))
+        if not path.lower().endswith(".tar"):
+            file = stack.enter_context(igzip.IGzipFile(fileobj=file))  # type: ignore[no-untyped-call]
+        archive = _guarded(
+            partial(tarfile.TarFile, fileobj=file, tarinfo=Header, ignore_zeros=True)
+        )
+        for _ in range(MAX_MEMBERS + 1):
+            header = _guarded(archive.next)
+            if header is None:
+                return
+            archive.members.clear()
+            if header.isreg() or header.islnk():
+                same_as = _plain(header.linkname) if header.islnk() else None
+                read = partial(_guarded, partial(_read, archive, header))
+                yield Member(_plain(header.name), header.size, same_as, read)
+    raise BrokenArchive(f"it has over {MAX_MEMBERS:,} members; pack each scan on its own")
+
+
+def _read(archive: Any, header: tarfile.TarInfo) -> bytes:
+    file: BinaryIO = archive.extractfile(header)
+    return file.read(header.size)
+
+
+def _guarded(step: Callable[[], Any]) -> Any:
+    try:
+        return step()
+    except (
+        tarfile.TarError,
+        EOFError,
+        OSError,
+        RecursionError,
+        ValueError,
+        _INFLATE_ERROR,
+    ) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise BrokenArchive(f"it is cut short, corrupt or unreadable ({reason})") from None
+
+
+def _plain(name: str) -> str:
+    return posixpath.normpath(f"/{name}").lstrip("/")
