@@ -82,3 +82,14 @@ def files_in(folder):
 
 def edit_info(folder, **changes):
     (folder / "dataset.json").write_text(json.dumps(info(folder) | changes))
+
+
+def crop_plots(plots, source, out, *options, label="entry", fails=False):
+    words = ["--plots", plots, "--label", label, "--source", source, "--out", out, "--workers", 1]
+    return terraprep("crop", *words, *options, fails=fails)
+
+
+def labelled(folder):
+    """Each plot's class and split, from the rows of its images."""
+    classes = info(folder)["classes"]
+    return {row["plot"]: (classes[row["label"]], row["split"]) for row in rows(folder)}

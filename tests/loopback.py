@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
@@ -22,7 +23,8 @@ class Loopback:
 
         class Handler(BaseHTTPRequestHandler):
             def handle_any(self):
-                service._serve(self)
+                with suppress(ConnectionError):  # A client may take only what it needs.
+                    service._serve(self)
 
             do_GET = do_HEAD = do_POST = do_PUT = handle_any
 

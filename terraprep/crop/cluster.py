@@ -1,6 +1,7 @@
 """A Dask cluster as the workers of a run."""
 
 import logging
+import os
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -25,14 +26,19 @@ def cluster_workers(address: str) -> Iterator["Workers"]:
         import distributed
     except ImportError:
         raise TerraprepError('--scheduler needs Dask. Run: pip install ".[cluster]"') from None
-    where = {"scheduler_file" if address.endswith(".json") else "address": address}
+    is_file = address.endswith(".json")
+    where = {"scheduler_file" if is_file else "address": address}
     try:
+        if is_file:
+            os.stat(address)  # Dask would wait for it without end.
         client = distributed.Client(**where, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError):
         raise TerraprepError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
             "--scheduler the address that it prints."
         ) from None
+    # It logs a lost scheduler as a page of tracebacks, above the message that says so.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     executor = client.get_executor(pure=False)
     try:
         yield executor, _Capacity(client)

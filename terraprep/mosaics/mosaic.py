@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, BinaryIO, cast
 
 import cv2
@@ -14,6 +14,7 @@ from pyproj.exceptions import ProjError
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
+from terraprep.errors import TerraprepError
 from terraprep.frames.frame import Damaged, Pixels
 from terraprep.frames.listing import File
 from terraprep.geometry.camera import PixelWindow
@@ -38,10 +39,14 @@ def open_mosaic(file: File) -> Iterator["Mosaic"]:
         stack.enter_context(rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES))
         folder, slash, name = file.path.rpartition("/")
 
-        def open_remote(path: str, mode: str = "rb") -> BinaryIO:
-            if path not in (name, *file.beside):
-                raise FileNotFoundError(path)
-            return stack.enter_context(file.source.open(folder + slash + path))
+        def open_remote(path: str, mode: str = "rb") -> nullcontext[BinaryIO]:
+            """GDAL can be given no error but a missing file, so any other waits on the stack."""
+            if path in (name, *file.beside):
+                try:
+                    return nullcontext(stack.enter_context(file.source.open(folder + slash + path)))
+                except TerraprepError as error:
+                    stack.callback(_raise, error)
+            raise FileNotFoundError(path)
 
         is_local = isinstance(file.source, LocalSource)
         try:
@@ -56,6 +61,10 @@ def open_mosaic(file: File) -> Iterator["Mosaic"]:
         except rasterio.errors.RasterioError as error:
             detail = str(error.__cause__ or error).replace(file.source.location(file.path), name)
             raise Damaged(file.path, f"the raster cannot be read ({detail[:200]})") from None
+
+
+def _raise(error: Exception) -> None:
+    raise error
 
 
 class Mosaic:
@@ -79,12 +88,10 @@ class Mosaic:
         self._nodata = dataset.nodatavals[self._bands[0] - 1]
 
     def to_pixels(self, lonlat: Points) -> Points:
-        x, y = self._from_lonlat.transform(*lonlat.T)
-        with np.errstate(invalid="ignore"):
-            return np.array(~self.dataset.transform * (x, y)).T
+        return _mapped(~self.dataset.transform, *self._from_lonlat.transform(*lonlat.T))
 
     def to_lonlat(self, pixels: Points) -> Points:
-        x, y = self.dataset.transform * tuple(pixels.T)
+        x, y = _mapped(self.dataset.transform, *pixels.T).T
         return np.array(self._from_lonlat.transform(x, y, direction="INVERSE")).T
 
     def clipped(self, window: PixelWindow) -> PixelWindow | None:
@@ -150,6 +157,11 @@ def to_bytes(values: Values, missing: Mask | None, white: float) -> Pixels:
     if values.dtype.kind != "u":
         values = values.clip(0, white if values.dtype.kind == "f" else None)
     return cast(Pixels, cv2.convertScaleAbs(values, alpha=255 / white))
+
+
+def _mapped(to: Any, x: Any, y: Any) -> Points:
+    with np.errstate(invalid="ignore"):
+        return np.column_stack([to.a * x + to.b * y + to.c, to.d * x + to.e * y + to.f])
 
 
 def _same_size(kind: np.dtype[Any]) -> str:

@@ -75,7 +75,13 @@ class RemoteSource(Source):
 
     def chunks(self, path: str, start: int, stop: int) -> Chunks:
         for first in range(start, stop, _CHUNK_BYTES):
-            yield self.fs.cat_file(self.url(path), first, min(first + _CHUNK_BYTES, stop))
+            end = min(first + _CHUNK_BYTES, stop)
+            try:
+                yield self.fs.cat_file(self.url(path), start=first, end=end)
+            except OSError as error:
+                if "InvalidRange" not in str(error.__cause__):  # S3's reply for an empty file.
+                    raise
+                return
 
     def entries(self, folder: str) -> Entries:
         url, prefix = self.url(folder), fsspec.core.strip_protocol(self.root).rstrip("/") + "/"

@@ -45,7 +45,11 @@ class _RemoteFile(io.RawIOBase):
 
 
 class BlockFile(_RemoteFile):
-    """For reading here and there. Closing it raises any failure, since TIFF readers hide them."""
+    """For reading here and there.
+
+    A failure ends the file, and is raised on leaving its `with`: TIFF readers would hide it, and
+    GDAL aborts the process when a read raises.
+    """
 
     def __init__(self, size: int, fetch: Callable[[int, int], bytes]) -> None:
         super().__init__(size)
@@ -62,15 +66,16 @@ class BlockFile(_RemoteFile):
     def _range(self, start: int, stop: int) -> bytes:
         first, last = start // _BLOCK_BYTES, (stop - 1) // _BLOCK_BYTES
         if absent := [number for number in range(first, last + 1) if number not in self._blocks]:
-            self._load(absent[0], absent[-1] + 1)
+            if not self._failure:
+                self._load(absent[0], absent[-1] + 1)
+            if self._failure:
+                return b""
         data = b"".join(self._blocks[number] for number in range(first, last + 1))
         while len(self._blocks) > _BLOCKS_KEPT:
             self._blocks.popitem(last=False)
         return data[start - first * _BLOCK_BYTES : stop - first * _BLOCK_BYTES]
 
     def _load(self, first: int, end: int) -> None:
-        if self._failure:
-            raise self._failure
         # A reader that goes straight on gets more each time.
         goes_on = first == self._fetched_to
         self._ahead = min(2 * self._ahead + end - first, _MOST_BLOCKS_AHEAD) if goes_on else 0
@@ -80,7 +85,7 @@ class BlockFile(_RemoteFile):
             data = self._fetch(start, stop - start)
         except TerraprepError as error:
             self._failure = error
-            raise
+            return
         for number in range(self._fetched_to - first):
             self._blocks[first + number] = data[number * _BLOCK_BYTES : (number + 1) * _BLOCK_BYTES]
 
