@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from baselines.atomic import replacing
+from terraprep.dataset.atomic import replacing
 
 History = Sequence[Mapping[str, float]]
 _MOST_NAMED_CLASSES = 120

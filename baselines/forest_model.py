@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from baselines.atomic import replacing
 from baselines.clock import Clock
 from baselines.holdout import Holdout
 from baselines.machine import Machine
@@ -17,6 +16,7 @@ from baselines.settings import Settings
 from baselines.trees import Forest, grow_forest
 from baselines.window_features import WindowFeatures
 from terraprep.dataset import TerraprepError
+from terraprep.dataset.atomic import replacing
 from terraprep.dataset.schema import Row
 
 _IMAGES_A_CHUNK = 64

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from baselines.atomic import replacing
 from baselines.machine import Machine
 from terraprep.dataset import TerraprepError
+from terraprep.dataset.atomic import replacing
 from terraprep.dataset.reader import Reader
 from terraprep.dataset.schema import Row
 

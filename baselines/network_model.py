@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from baselines.atomic import replacing
 from baselines.clock import Clock, duration
 from baselines.holdout import Holdout
 from baselines.image_cache import ImageCache
@@ -20,6 +19,7 @@ from baselines.settings import Settings
 from baselines.stepper import Stepper, images_that_fit
 from baselines.views import ViewSet, flipped
 from terraprep.dataset import TerraprepError
+from terraprep.dataset.atomic import replacing
 from terraprep.dataset.schema import Row
 
 

@@ -13,9 +13,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from baselines.atomic import replacing, write_json
 from baselines.settings import Settings
 from terraprep.dataset import TerraprepError
+from terraprep.dataset.atomic import replacing, write_json
 from terraprep.dataset.lock import locked
 
 FORMAT_VERSION = 1

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from baselines import leaks, results, run_folder
-from baselines.atomic import write_json
 from baselines.figures import draw_curves
 from baselines.holdout import has_observations, hold_out
 from baselines.image_cache import ImageCache
@@ -20,6 +19,7 @@ from baselines.scores import score
 from baselines.settings import Settings
 from baselines.views import cached_sides
 from terraprep.dataset import TerraprepError
+from terraprep.dataset.atomic import write_json
 from terraprep.dataset.reader import Reader, open_reader
 
 if TYPE_CHECKING:

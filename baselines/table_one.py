@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from baselines import results, run_folder, runs
-from baselines.atomic import write_bytes
 from baselines.clock import duration
 from baselines.figures import draw_curves
 from baselines.holdout import hold_out
@@ -14,6 +13,7 @@ from baselines.machine import Machine
 from baselines.settings import NETWORKS, Settings
 from baselines.stepper import seconds_an_image
 from terraprep.dataset import TerraprepError
+from terraprep.dataset.atomic import write_bytes
 from terraprep.dataset.card import markdown_table
 from terraprep.dataset.reader import Reader
 

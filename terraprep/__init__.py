@@ -7,6 +7,8 @@ from terraprep.errors import NothingToCrop as NothingToCrop
 from terraprep.errors import TerraprepError as TerraprepError
 
 if TYPE_CHECKING:
+    from terraprep.alignment.align import align_map as align_map
+    from terraprep.alignment.overlay import draw_overlay as draw_overlay
     from terraprep.crop.dry_run import plan_crops as plan_crops
     from terraprep.crop.recipes import manifest_recipe as manifest_recipe
     from terraprep.crop.recipes import plots_recipe as plots_recipe
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from terraprep.importers.run import import_copy as import_copy
     from terraprep.publish.hub import publish_to_hub as publish_to_hub
     from terraprep.publish.kaggle import publish_to_kaggle as publish_to_kaggle
+    from terraprep.report.write import write_report as write_report
 
 __version__ = "0.1.0"
 
@@ -29,6 +32,9 @@ _MODULE_OF = {
     "plots_recipe": "terraprep.crop.recipes",
     "season_recipe": "terraprep.crop.recipes",
     "verify_dataset": "terraprep.dataset.verify",
+    "draw_overlay": "terraprep.alignment.overlay",
+    "align_map": "terraprep.alignment.align",
+    "write_report": "terraprep.report.write",
     "import_copy": "terraprep.importers.run",
     "publish_to_hub": "terraprep.publish.hub",
     "publish_to_kaggle": "terraprep.publish.kaggle",

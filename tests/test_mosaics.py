@@ -189,6 +189,27 @@ def test_a_corrected_mosaic_replaces_its_crops_and_an_undated_one_is_refused(
     assert "a new flight or a correction" in said
 
 
+def test_another_tile_under_the_same_name_adds_to_the_first(plots, source, out):
+    for rows_kept in (slice(100), slice(-100, None)):
+        bands, transform = Trial().picture()
+        tile = np.zeros_like(bands)  # Fill that the file does not declare.
+        tile[:, rows_kept] = bands[:, rows_kept]
+        crop_plots(plots, write_raster(source / "2021-06-17.tif", tile, transform), out, *PNG)
+    assert [
+        (row["plot"], pixels(out)[row["plot"]][..., 0].min())
+        for row in sorted(rows(out), key=lambda row: row["plot"])
+    ] == [(str(n), n) for n in range(1, 7)]
+
+
+def test_a_mosaic_that_moves_keeps_its_date_and_is_cropped_once(plots, source, out):
+    path = Trial().write_mosaic(source / "june/ortho.tif")
+    crop_plots(plots, path, out, "--date", "2021-06-17")
+    crop_plots(plots, source, out)
+    path.rename(source / "renamed.tif")
+    assert "6 crops of" in crop_plots(plots, source, out)
+    assert [row["date"] for row in rows(out)] == [date(2021, 6, 17)] * 6
+
+
 def test_a_repeat_changes_nothing_and_a_dry_run_counts_the_same(plots, source, out):
     Trial().write_mosaic(source / "flight.tif")
     assert "6 to crop" in crop_plots(plots, source, out, "--dry-run") and not out.exists()

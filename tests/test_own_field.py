@@ -120,6 +120,12 @@ def test_an_excel_book_gives_the_same_as_csv(run, out, tmp_path):
     assert "--sheet" in run("--field-book", tmp_path / "book.xlsx", label="line", fails=True)
 
 
+def test_a_books_empty_cell_takes_the_maps_label_away(run, out):
+    said = run(book='plot,entry,note\n1,NA,\n2,B,"two, short\nlines"\n')
+    assert info(out)["classes"] == ["B", "C"]
+    assert "1 plots have no entry" in said and "4 plots have no row" in said
+
+
 def test_a_book_of_entries_joins_by_the_named_columns(run, out):
     run("--join", "entry=ID", book="id,colour\nA,red\nB,red\nC,white\n", label="colour")
     assert [label for label, _ in map(labelled(out).get, "123")] == ["red", "red", "white"]
@@ -134,6 +140,7 @@ def test_a_book_of_entries_joins_by_the_named_columns(run, out):
         (BOOK.replace("line", "genotype"), "no column 'line'"),
         (BOOK.replace("Red chief", "Red, chief", 1), "line 3, has more cells than the header"),
         (BOOK.replace("Käse", '"Käse', 1), "line 4, opens a quote"),
+        (BOOK.replace(",008", ',"'), "line 3, opens a quote"),
         (BOOK.replace("rep", "line"), "two columns named 'line'"),
         ("", "has no header"),
     ],

@@ -95,3 +95,21 @@ def test_any_design_is_split_without_a_leak(split, lines, classes, across, gap, 
         assert (
             len({side for each, side in zip(lines, sides, strict=True) if each == line} - {"."}) < 2
         )
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "plotid"}])
+def test_rows_with_one_plot_number_stay_together_without_being_named(split, options):
+    trial = Trial(("A",) * 4, across=1)
+    assert split(trial, {"plotid": [1, 2, 2, 1]}, **options) in ("NttN", "tNNt")
+
+
+def test_the_value_train_is_never_tested_on(split):
+    assert split(Trial(("A",) * 2), {"set": ["train", "holdout"]}, split_by="set") == "Nt"
+
+
+def test_cultivars_that_look_alike_are_chosen_exactly(split):
+    trial = Trial(("AA", "Aa", "aa") * 2)
+    assert split(trial, cultivars="AA") == "t..N.."
+    with pytest.raises(TerraprepError, match="could be AA or Aa or aa"):
+        split(trial, cultivars="aA")
+    assert split(trial, exclude="AA") == ".tt.NN" and "AA / Aa / aa" in split.notes

@@ -1,5 +1,6 @@
 """Archives, web servers and S3 give the same dataset as a folder."""
 
+import gzip
 import io
 import os
 import re
@@ -100,6 +101,39 @@ def test_a_broken_archive_fails_the_run_until_it_is_mended(scan, source, out, fi
     (source / file).write_bytes(whole)
     crop(source / file, out, *SMALL)
     assert contents(out) == scan[1]
+
+
+@pytest.mark.parametrize("damage", ["a flipped digit", "a tail of zeros"])
+def test_no_crop_of_a_corrupt_archive_is_kept(scan, source, out, damage):
+    data = pack(scan[0], source / "scan.tar", lambda path: path.suffix != ".json").read_bytes()
+    (source / "scan.tar").unlink()
+    if damage == "a flipped digit":
+        stored = gzip.compress(data, 0).replace(b'y [m]": "', b'y [m]": 1', 1)
+        (source / "scan.tar.gz").write_bytes(stored)
+    else:
+        (source / "scan.tar").write_bytes(data[:-12_000_000].ljust(len(data), b"\0"))
+    assert "could not be read to their end" in crop(source, out, *SMALL, fails=True)
+    assert not list(out.rglob("*.jpg"))
+
+
+def test_a_raw_frame_with_a_hole_is_damaged(source, out):
+    image = write_scan(source, 2)[0]
+    rewrite(image, image.read_bytes()[:4_000_000].ljust(WIDTH * HEIGHT, b"\0"))
+    crop(source, out)
+    assert len(rows(out)) == 1 and "hole of zeros" in str(skipped(out))
+
+
+def test_archives_of_one_name_and_size_are_both_read(source, out, serve, tmp_path):
+    for day in ("2017-06-09", "2017-06-10"):
+        write_scan(tmp_path / day, 1, day)
+        (source / f"http-{day}").mkdir()
+        pack(tmp_path / day, source / f"http-{day}/scan.tar")
+    (source / "stereoTop-2017-06-11.tar.gz.part").touch()
+    url = serve(source).url
+    crop(f"{url}/http-2017-06-09", out, "--source", f"{url}/http-2017-06-10")
+    crop(url, tmp_path / "whole")
+    assert len(rows(out)) == len(rows(tmp_path / "whole")) == 2
+    assert list(skipped(tmp_path / "whole")) == ["stereoTop-2017-06-11.tar.gz.part"]
 
 
 def test_no_member_is_written_anywhere_by_its_name(source, tmp_path):

@@ -3,10 +3,13 @@ from typing import Any
 import click
 
 from terraprep import __version__
+from terraprep.cli.align import align
 from terraprep.cli.crop import crop
 from terraprep.cli.demo import demo
 from terraprep.cli.import_ import import_
+from terraprep.cli.overlay import overlay
 from terraprep.cli.publish import publish
+from terraprep.cli.report import report
 from terraprep.cli.verify import verify
 from terraprep.errors import errors_as_messages
 
@@ -28,5 +31,5 @@ def main() -> None:
     """
 
 
-for command in (crop, demo, import_, publish, verify):
+for command in (align, crop, demo, import_, overlay, publish, report, verify):
     main.add_command(command)

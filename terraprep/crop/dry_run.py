@@ -5,7 +5,14 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from terraprep.crop.job import PathLike, Sources, find_imagery, open_sources, stored_recipe
+from terraprep.crop.job import (
+    PathLike,
+    Sources,
+    find_imagery,
+    given_dates,
+    open_sources,
+    stored_recipe,
+)
 from terraprep.crop.pool import execute
 from terraprep.crop.recipe import Recipe
 from terraprep.crop.result import Outcome
@@ -34,7 +41,9 @@ def plan_crops(
     """Like `crop_frames`, but writes nothing. Sizes are estimates."""
     folder, workers = Path(out).expanduser(), worker_count(workers)
     stored = stored_recipe(recipe, folder)
-    job = find_imagery(recipe, open_sources(recipe, source), stored, on_progress)
+    job = find_imagery(
+        recipe, open_sources(recipe, source), given_dates(stored, folder), on_progress
+    )
     archives = dict.fromkeys(job.archives, frozenset[str]())
     work = job.work(None, workers, job.listing.captures, archives, lambda *_: True)
     labeller, skips = Labeller(recipe), set(job.listing.unusable)

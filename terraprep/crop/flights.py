@@ -58,6 +58,8 @@ def plan_flights(recipe: Recipe, rasters: Sequence[File], earlier: Mapping[str, 
     flights.dates = _given_dates(recipe.dates, surveys, flights.notes)
     slugs = safe_names([plot.name for plot in plots], "plot")
     for mosaic in surveys:
+        if not mosaic.day and mosaic.sample_hash in earlier:
+            flights.dates.setdefault(mosaic.name, earlier[mosaic.sample_hash])
         if day := flights.dates.get(mosaic.name) or earlier.get(mosaic.name):
             mosaic = replace(mosaic, day=day, doubt="")
         if _is_within_dates(recipe, mosaic, flights):
@@ -110,7 +112,10 @@ def _is_within_dates(recipe: Recipe, mosaic: Survey, flights: Flights) -> bool:
 def _notes(mosaics: list[Survey], recipe: Recipe, targets: Targets) -> Iterator[str]:
     plots, selected = recipe.field.plots, recipe.field.selected
     whites: dict[str, dict[float, str]] = defaultdict(dict)
+    firsts: dict[str, Survey] = {}
     for mosaic in mosaics:
+        if (first := firsts.setdefault(mosaic.sample_hash, mosaic)) is not mosaic:
+            yield f"{mosaic.file.path} shows the same as {first.file.path}, and both are cropped."
         whites[mosaic.dtype].setdefault(mosaic.white, mosaic.file.path)
         if mosaic.doubt:
             yield f"The date of {mosaic.file.path}: {mosaic.doubt}. Settle it with --date."

@@ -107,19 +107,20 @@ class ArchiveTask:
 
     def __call__(self) -> Iterator[Batch]:
         from terraprep.frames.archived import ArchiveScan
-        from terraprep.storage.tar import BrokenArchive
+        from terraprep.storage.tar import BrokenArchive, CorruptArchive
 
         self.cutter.stager.require_reachable()
         self.archive.source.require_reachable()
         needs_pixels = self.cutter.gives_a_crop if self.cutter.stager.folder else None
-        scan, fault = ArchiveScan(self.archive, self.wanted, self.done, needs_pixels), None
+        scan = ArchiveScan(self.archive, self.wanted, self.done, needs_pixels)
+        fault: BrokenArchive | None = None
 
         def captures() -> Iterator[Capture]:
             nonlocal fault
             try:
                 yield from scan
             except BrokenArchive as error:
-                fault = str(error)
+                fault = error
 
         results, due = [], time.monotonic() + _REPORT_EVERY_S
         examined = map_ahead(self.cutter.examine, captures(), self.threads, self.threads + 1)
@@ -130,7 +131,8 @@ class ArchiveTask:
                     self.cutter.stager.require_reachable()  # It goes when the run is stopped.
                     yield Batch(results, self.key)
                     results, due = [], time.monotonic() + _REPORT_EVERY_S
-        end = ArchiveEnd(printable(self.archive.path), scan.other_days, scan.unusable, fault)
+        path, is_corrupt = printable(self.archive.path), isinstance(fault, CorruptArchive)
+        end = ArchiveEnd(path, scan.other_days, scan.unusable, str(fault or "") or None, is_corrupt)
         yield Batch(results, self.key, end)
 
 

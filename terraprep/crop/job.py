@@ -4,11 +4,13 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from terraprep.crop.frame_tasks import ArchiveTask, CaptureTask, FrameCutter
+from terraprep.crop.memory import Memory
 from terraprep.crop.pool import Work
 from terraprep.crop.recipe import Recipe
 from terraprep.crop.stage import Stager
@@ -61,12 +63,12 @@ class Job:
         is_to_do: Callable[[str, int], bool],
     ) -> Work:
         """`archives` has, for each one to read, the images of it that are done."""
-        recipe, stager = self.recipe, Stager(self.recipe.size, self.recipe.format, staging)
+        recipe, stager = self.recipe, _stager(self.recipe, staging)
         plots = list(self.flights.tasks(stager, workers, is_to_do)) if self.flights else []
         total = len(captures) + sum(len(task.cuts) for task in plots)
         if not (captures or archives):
             return Work(iter(plots), len(plots), total, on_threads=True)
-        cutter, threads = frame_cutter(recipe, stager), max(1, workers // max(1, len(archives)))
+        cutter, threads = frame_cutter(recipe, staging), max(1, workers // max(1, len(archives)))
         streams = [
             ArchiveTask(cutter, self.archives[key], key, recipe.wanted, done, threads)
             for key, done in archives.items()
@@ -103,16 +105,28 @@ def stored_recipe(recipe: Recipe, folder: Path) -> Recipe | None:
     return recipe.stored_as(info.recipe, str(folder)) if info else None
 
 
+def given_dates(stored: Recipe | None, folder: Path) -> dict[str, date]:
+    """Those of earlier runs: by a mosaic's name and, as that follows --source, by its pixels."""
+    if not (stored and stored.dates):
+        return {}
+    seen = Memory.read(folder).mosaics
+    by_pixels = {seen[n].sample_hash: day for n, day in stored.dates.items() if n in seen}
+    return stored.dates | by_pixels
+
+
 def find_imagery(
-    recipe: Recipe, sources: list[Source], stored: Recipe | None, on_progress: OnProgress
+    recipe: Recipe, sources: list[Source], earlier_dates: dict[str, date], on_progress: OnProgress
 ) -> Job:
     listing = list_sources(sources, recipe.wanted, lambda found: on_progress(found, None))
     flights = None
     if listing.rasters and not recipe.season:
         from terraprep.crop.flights import plan_flights  # GDAL is slow to load.
 
-        flights = plan_flights(recipe, listing.rasters, stored.dates if stored else {})
+        flights = plan_flights(recipe, listing.rasters, earlier_dates)
         listing.unusable += flights.unusable
+        if flights.mosaics and listing.other_products:
+            paths = in_brief(listing.other_products)
+            flights.notes.append(f"Passed over, since they are named as the gantry's are: {paths}.")
         if flights.mosaics and listing.archives and not recipe.rig:
             paths = in_brief(archive.path for archive in listing.archives)
             flights.notes.append(
@@ -144,10 +158,14 @@ def gantry_layout(recipe: Recipe) -> tuple[Rig, Layout]:
     return recipe.rig, layout
 
 
-def frame_cutter(recipe: Recipe, stager: Stager) -> FrameCutter:
+def frame_cutter(recipe: Recipe, staging: Path | None) -> FrameCutter:
     rig, layout = gantry_layout(recipe)
     plots = PlotIndex(layout, recipe.margin)
-    return FrameCutter(rig, plots, frozenset(recipe.field.selected), stager)
+    return FrameCutter(rig, plots, frozenset(recipe.field.selected), _stager(recipe, staging))
+
+
+def _stager(recipe: Recipe, staging: Path | None) -> Stager:
+    return Stager(recipe.size, recipe.format, staging)
 
 
 def _batches(captures: Sequence[Capture], workers: int, most: int) -> Iterator[Sequence[Capture]]:
@@ -161,7 +179,9 @@ def _batches(captures: Sequence[Capture], workers: int, most: int) -> Iterator[S
 
 def _archive_key(archive: File) -> str:
     version = archive.source.version(archive.path)
-    return hashlib.sha256(ascii((archive.path, version)).encode()).hexdigest()[:16]
+    return hashlib.sha256(
+        ascii((archive.source.location(archive.path), version)).encode()
+    ).hexdigest()[:16]
 
 
 def _nothing_found(job: Job) -> TerraprepError:

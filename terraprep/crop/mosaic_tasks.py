@@ -10,16 +10,22 @@ from terraprep.crop.result import Batch, Crop, Fate, Outcome, Result
 from terraprep.crop.stage import Stager
 from terraprep.dataset.skipped import Skip, printable
 from terraprep.errors import TerraprepError
-from terraprep.frames.frame import Damaged
+from terraprep.frames.frame import Damaged, Pixels
 from terraprep.frames.listing import File
 from terraprep.geometry.camera import PixelWindow
 from terraprep.geometry.turned import TurnedWindow
-from terraprep.mosaics.mosaic import Mosaic, open_mosaic, to_bytes
+from terraprep.mosaics.mosaic import (
+    MAX_PLOT_PIXELS,
+    MAX_SIDE_PX,
+    Mosaic,
+    fits_in_memory,
+    open_mosaic,
+    to_bytes,
+)
 
 MIN_SIDE_PX = 4
-MAX_SIDE_PX = 32_000  # OpenCV's limit.
-MAX_PLOT_PIXELS = 200_000_000
 MOST_MISSING = 0.02  # Beyond a few holes, a model would learn the black.
+MOST_BLANK = 0.2  # Fill that the file does not declare. Shadows and glints come to less.
 
 
 class Cut(NamedTuple):
@@ -55,11 +61,10 @@ class MosaicTask:
         yield Batch(results)
 
     def _examine(self, cut: Cut, mosaic: Mosaic | None) -> Result:
-        window, envelope = cut.window, cut.window.envelope
+        window = cut.window
         if min(window.width, window.height) < MIN_SIDE_PX:
             return self._unusable(cut, f"is under {MIN_SIDE_PX} pixels wide")
-        is_vast = envelope.width * envelope.height > MAX_PLOT_PIXELS
-        if is_vast or max(envelope.width, envelope.height, window.height) > MAX_SIDE_PX:
+        if not fits_in_memory(window):
             limits = f"{MAX_PLOT_PIXELS:,} pixels, or {MAX_SIDE_PX:,} on a side"
             return self._unusable(cut, f"spans over {limits}; divide it")
         left, top = map(math.floor, window.first)
@@ -75,7 +80,10 @@ class MosaicTask:
                 if (share := missing.mean()) > MOST_MISSING:
                     return self._unusable(cut, f"has no data in {share:.0%} of its pixels")
                 crop.flags.append("nodata")
-            self.stager.stage(crop, to_bytes(values, missing, self.white))
+            pixels = to_bytes(values, missing, self.white)
+            if (share := _blank_share(pixels)) > MOST_BLANK:
+                return self._unusable(cut, f"is pure black or white in {share:.0%} of its pixels")
+            self.stager.stage(crop, pixels)
         outcome = Outcome(Fate.CROPPED, cut.plot)
         return Result(cut.image_id, self.signature, outcome, printable(self.file.path), crop)
 
@@ -84,3 +92,8 @@ class MosaicTask:
         skip = Skip(f"{path}#{cut.image_id}", f"plot {cut.plot_name} {reason}")
         outcome = Outcome(Fate.OUT_OF_VIEW, cut.plot)
         return Result(cut.image_id, self.signature, outcome, path, skips=[skip])
+
+
+def _blank_share(pixels: Pixels) -> float:
+    sums = pixels[:: 1 + len(pixels) // 64, :: 1 + pixels.shape[1] // 64].sum(axis=2)
+    return float(max((sums == 0).mean(), (sums == 3 * 255).mean()))

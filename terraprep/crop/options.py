@@ -38,7 +38,7 @@ def _offset(value: Any) -> Any:
 
 def _dates(value: Any) -> dict[str, date]:
     if not isinstance(value, Mapping):
-        texts = map(str, [value] if isinstance(value, str | date) else value)
+        texts = map(str, [value] if isinstance(value, str | date | int | float) else value)
         pairs = [text.rpartition("=")[::2] for text in texts]
         if len(value := dict(pairs)) < len(pairs):
             raise TerraprepError("--date is given twice for one mosaic. Write each as NAME=DATE.")

@@ -57,6 +57,7 @@ class ArchiveEnd:
     other_days: Counter[str]
     unusable: list[Skip]
     fault: str | None
+    is_corrupt: bool  # So that what was cut from it may be wrong.
 
 
 @dataclass(slots=True)

@@ -8,12 +8,21 @@ from functools import partial
 from pathlib import Path
 
 from terraprep.crop import to_do
-from terraprep.crop.job import Job, PathLike, Sources, find_imagery, open_sources, stored_recipe
+from terraprep.crop.job import (
+    Job,
+    PathLike,
+    Sources,
+    find_imagery,
+    given_dates,
+    open_sources,
+    stored_recipe,
+)
 from terraprep.crop.memory import SeenArchive
 from terraprep.crop.pool import execute
 from terraprep.crop.recipe import Recipe
 from terraprep.crop.result import ArchiveEnd, Fate, Outcome, origin
 from terraprep.crop.store import Store
+from terraprep.crop.succession import successors, withdraw_replaced
 from terraprep.crop.summary import Summary, coverage_notes, require_crops, require_whole_archives
 from terraprep.dataset.claim import claim
 from terraprep.dataset.files import SPLITS
@@ -41,7 +50,7 @@ def crop_frames(
         sources = open_sources(recipe, source)
         with claim(folder):
             store = Store(folder, recipe)
-            job = find_imagery(recipe, sources, stored, on_progress)
+            job = find_imagery(recipe, sources, given_dates(stored, folder), on_progress)
             files = {printable(file.path) for file in job.listing.archives + job.listing.rasters}
             store.skips.listed(job.listing.folders, files, job.listing.unusable)
             ends = _cut(job, store, workers, scheduler, on_progress)
@@ -57,8 +66,7 @@ def _cut(
 ) -> list[ArchiveEnd]:
     captures = list(to_do.captures_to_do(store, job.listing.captures))
     archives = to_do.archives_to_do(store, job)
-    replaced, mosaics = to_do.replaced_mosaics(store, job)
-    store.memory.mosaics |= mosaics
+    replaced = successors(store, job)
     files = [*(job.archives[key] for key in archives), *(mosaic.file for mosaic in job.mosaics)]
     names = {*(capture.name[:10] for capture in captures), *(printable(f.path) for f in files)}
     store.expect(job.recipe, names)
@@ -81,11 +89,8 @@ def _cut(
                     next_commit = time.monotonic() + _COMMIT_EVERY_S
                 done += len(batch.results)
                 on_progress(done, work.images)
-        if replaced:
-            store.withdraw(replaced)
-            store.memory.mosaics = {
-                n: m for n, m in store.memory.mosaics.items() if n not in replaced
-            }
+        if job.flights:
+            job.flights.notes += withdraw_replaced(store, replaced)
     except BaseException:
         with suppress(OSError):  # On a full disk the journal keeps it for the next run.
             if store.begun:
@@ -102,6 +107,8 @@ def _end_archive(store: Store, key: str, end: ArchiveEnd) -> None:
     faults = [Skip(end.path, end.fault)] if end.fault else []
     store.skips.examined(end.path, end.unusable + faults)
     store.memory.archives.setdefault(key, SeenArchive()).other_days = end.other_days
+    if end.is_corrupt:
+        store.withdraw(sorted(store.memory.archives[key].images), to_remake=True)
     if end.fault and (store.tables or store.begun):
         store.begin()
         store.commit()

@@ -5,7 +5,7 @@ written to a table. Recovery after a kill is just that commit, so every run exer
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from terraprep.crop.describe import describe
 from terraprep.crop.journal import Entry, Journal
 from terraprep.crop.memory import Memory, Seen, SeenArchive
 from terraprep.crop.recipe import Recipe
-from terraprep.crop.result import Batch, Fate, Result, origin, preference
+from terraprep.crop.result import Batch, Fate, Result, preference
 from terraprep.crop.rows import Labeller
 from terraprep.crop.skips import SkipList
 from terraprep.dataset.card import write_card
@@ -82,12 +82,15 @@ class Store:
         within = os.path.relpath(staging, self.folder)
         self._enter([self._entry(result, batch.archive, within) for result in batch.results])
 
-    def withdraw(self, mosaics: Collection[str]) -> None:
-        """Takes out the crops of mosaics that others have replaced."""
+    def withdraw(self, images: Iterable[str], *, to_remake: bool) -> None:
+        """Takes crops out. Those that are `to_remake` then count as lost."""
         entries = []
-        for image in [image for image in self.memory.images if origin(image) in mosaics]:
-            held = self.held.pop(image, None)
-            entries.append(Entry(image, None, withdrawn=held.path if held else None))
+        for image in images:
+            held, seen = self.held.pop(image, None), self.memory.images.get(image)
+            self.new_sizes.pop(image, None)
+            entries.append(
+                Entry(image, seen if to_remake else None, withdrawn=held.path if held else None)
+            )
         self._enter(entries)
 
     def finish(self, whole: set[str]) -> DatasetInfo:

@@ -41,7 +41,7 @@ def require_whole_archives(ends: Iterable[ArchiveEnd]) -> None:
     if faults := sorted(f"{end.path}: {end.fault}" for end in ends if end.fault):
         heading = (
             "Some archives could not be read to their end. Copy them again, or take them out of "
-            "--source, and run the command again; the crops so far are kept."
+            "--source, and run the command again; the sound crops so far are kept."
         )
         raise TerraprepError("\n  ".join([heading, *first_few(faults)]))
 

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from terraprep.crop.job import Job
-from terraprep.crop.memory import SeenArchive, SeenMosaic
+from terraprep.crop.memory import SeenArchive
 from terraprep.crop.result import Fate
 from terraprep.crop.store import Store
-from terraprep.dataset.skipped import printable
-from terraprep.errors import TerraprepError
 from terraprep.frames.listing import Capture
 from terraprep.frames.raw import RawFrame
 
@@ -44,33 +42,6 @@ def archives_to_do(store: Store, job: Job) -> dict[str, frozenset[str]]:
         if has_more or done != seen.images:
             to_do[key] = done
     return to_do
-
-
-def replaced_mosaics(store: Store, job: Job) -> tuple[set[str], dict[str, SeenMosaic]]:
-    """The earlier mosaics whose place one of this run's has taken, and this run's by name."""
-    now = {
-        mosaic.name: SeenMosaic(
-            printable(mosaic.file.source.location(mosaic.file.path)),
-            mosaic.sample_hash,
-            str(mosaic.day) if mosaic.day else None,
-        )
-        for mosaic in job.mosaics
-    }
-    by_location = {seen.location: seen for name, seen in now.items()}
-    replaced = set()
-    for name, then in store.memory.mosaics.items():
-        seen = by_location.get(then.location)
-        if name in now or seen is None:
-            continue
-        if seen.sample_hash == then.sample_hash or (seen.day and seen.day == then.day):
-            replaced.add(name)
-        elif not (seen.day and then.day) and not now.keys() <= store.memory.mosaics.keys():
-            raise TerraprepError(
-                f"{seen.location} is not the mosaic that {store.folder} has crops of, and without "
-                "dates it could be a new flight or a correction. Give a new flight another file "
-                "name; crop a correction to a new --out."
-            )
-    return replaced, now
 
 
 def _is_lost(store: Store, image_id: str) -> bool:

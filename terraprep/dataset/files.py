@@ -13,6 +13,7 @@ HUB_INFO = "terraprep.json"  # `dataset.json` beside published shards, which it 
 PLOTS = "plots.parquet"
 SKIPPED = "skipped.csv"
 TABLE = "metadata.parquet"
+REPORT = "report"  # A folder, whose files are no part of the format.
 SCRATCH = ".terraprep"
 
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
@@ -37,6 +38,11 @@ def safe_names(names: Sequence[str], kind: str) -> list[str]:
         else f"{kind}~{number}"
         for number, name in enumerate(names)
     ]
+
+
+def is_inside(file_name: str) -> bool:
+    """Whether a table's path stays within its split's folder."""
+    return not (file_name.startswith("/") or "\\" in file_name or ".." in file_name.split("/"))
 
 
 def shard_glob(split: str) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,13 +27,12 @@ class Reader:
 
     @property
     def fingerprint(self) -> str:
-        """Of the images, labels and split, and so the same for a folder and its shards."""
-        listing = [
+        listing = (
             (split, row["image_id"], row["sha256"], row["label"])
             for split, rows in self.rows.items()
             for row in rows
-        ]
-        return hashlib.sha256(repr((self.info.classes, listing)).encode()).hexdigest()
+        )
+        return fingerprint(self.info.classes, listing)
 
     def images(self, split: str, wanted: Collection[str]) -> Iterator[tuple[Row, bytes]]:
         """The images with these ids, in the order that is quickest to read."""
@@ -48,6 +47,12 @@ class Reader:
                         for found in batch.to_pylist():
                             if found["image_id"] in rows:
                                 yield rows[found["image_id"]], found["image"]["bytes"]
+
+
+def fingerprint(classes: list[str], images: Iterable[tuple[str, str, str, int | None]]) -> str:
+    """From each image's split, id, checksum and label: the same for a folder and its shards."""
+    listing = sorted(images, key=lambda image: (SPLITS.index(image[0]), image[1]))
+    return hashlib.sha256(repr((classes, listing)).encode()).hexdigest()
 
 
 def open_reader(data: str) -> Reader:

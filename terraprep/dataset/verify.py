@@ -8,10 +8,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
-from terraprep.dataset.files import INFO, PLOTS, SPLITS, TABLE
+from terraprep.dataset.files import INFO, PLOTS, SPLITS, TABLE, is_inside
 from terraprep.dataset.folder import DatasetFolder, open_dataset
 from terraprep.dataset.info import SplitCounts
 from terraprep.dataset.plots import read_plots
@@ -152,7 +152,7 @@ def _file_faults(dataset: DatasetFolder, workers: int, on_progress: OnProgress) 
 
 
 def _file_fault(folder: Path, split: str, name: str, size: int, digest: str) -> str | None:
-    if name.startswith("/") or "\\" in name or ".." in PurePosixPath(name).parts:
+    if not is_inside(name):
         return f"{split}/{TABLE} names a file outside its folder: {name}"
     try:
         with open(os.path.join(folder, split, name), "rb", buffering=0) as file:

@@ -38,16 +38,20 @@ def join_book(
             continue
         ours = plots.find(heading) or heading
         earlier = columns.get(ours) or [None] * len(rows)
-        later = [None if row is None else cells[row] for row in rows]
-        columns[ours] = [new or old for old, new in zip(earlier, later, strict=True)]
-        changed = sum(
-            spelling_key(old) != spelling_key(new)
-            for old, new in zip(earlier, later, strict=True)
-            if old and new
-        )
-        if changed:
+        columns[ours] = [
+            old if row is None else cells[row] for old, row in zip(earlier, rows, strict=True)
+        ]
+        if changed := sum(map(_is_changed, earlier, columns[ours])):
             notes.append(f"{book.name} changes {ours} in {changed:,} of the map's rows.")
+        if ours in plots.columns and (kept := rows.count(None)):
+            notes.append(f"{kept:,} plots have no row in {book.name}, and keep the map's {ours}.")
     return Sheet(f"{plots.name} with {book.name}", columns, plots.places), notes
+
+
+def _is_changed(old: Cell, new: Cell) -> bool:
+    if not (old and new):
+        return bool(old)
+    return spelling_key(old) != spelling_key(new) or (old != new and old.lower() == new.lower())
 
 
 def _named_pairs(plots: Sheet, book: Sheet, join: Sequence[str]) -> list[tuple[str, str]]:
@@ -108,7 +112,8 @@ def _refuse_key_twice(
 
 
 def _loose(key: _Key) -> _Key:
-    return tuple(cell and spelling_key(cell) for cell in key)
+    # A table's `1,1` may have been read as a decimal.
+    return tuple(cell and spelling_key(cell.replace(",", ".")) for cell in key)
 
 
 def _unspaced(key: _Key) -> _Key:

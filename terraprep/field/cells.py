@@ -72,7 +72,8 @@ def spelling_key(name: str) -> str:
 def lookalikes(names: Iterable[str]) -> list[list[str]]:
     by_key = defaultdict(list)
     for name in sorted(set(names)):
-        by_key[spelling_key(name)].append(name)
+        key = spelling_key(name)
+        by_key[str(float(key)) if _NUMBER.fullmatch(key) else key].append(name)
     return [alike for alike in by_key.values() if len(alike) > 1]
 
 

@@ -1,6 +1,7 @@
 """Choosing the cultivars that become classes."""
 
 import difflib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from terraprep.errors import TerraprepError
@@ -19,20 +20,27 @@ def in_both_splits(plots: Sequence[Plot]) -> set[str]:
 
 def match_cultivars(typed: Iterable[str], plots: Sequence[Plot]) -> set[str]:
     """The planting table's spelling of each name: `pi 257599` is `PI_257599`."""
-    classes = {spelling_key(p.cultivar): p.cultivar for p in plots if p.cultivar and not p.border}
+    classes = defaultdict(set)
+    for plot in plots:
+        if plot.cultivar and not plot.border:
+            classes[spelling_key(plot.cultivar)].add(plot.cultivar)
     borders = {spelling_key(plot.cultivar) for plot in plots if plot.cultivar and plot.border}
     matched = set()
     for name in typed:
         key = spelling_key(name)
         if key in classes:
-            matched.add(classes[key])
+            alike = classes[key] & {name.strip()} or classes[key]
+            if len(alike) > 1:
+                choices = " or ".join(sorted(alike))
+                raise TerraprepError(f"--cultivars {name} could be {choices}. Type it exactly.")
+            matched |= alike
         elif key in borders:
             raise TerraprepError(
                 f"{name!r} grew only in border plots, which are never classes. "
                 "Take it out of --cultivars."
             )
         elif key:
-            similar = [classes[close] for close in difflib.get_close_matches(key, classes)]
+            similar = [min(classes[close]) for close in difflib.get_close_matches(key, classes)]
             hint = f" The closest names are {', '.join(similar)}." if similar else ""
             raise TerraprepError(
                 f"No cultivar {name!r} grew in this field.{hint} "

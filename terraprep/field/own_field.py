@@ -7,7 +7,7 @@ from pathlib import Path
 
 from terraprep.dataset.schema import carried_names
 from terraprep.errors import TerraprepError
-from terraprep.field.book import join_book
+from terraprep.field.book import PLOT_HEADINGS, join_book
 from terraprep.field.cells import lookalikes, one_spelling, spelling_key, typed
 from terraprep.field.cultivars import match_cultivars
 from terraprep.field.merge import merge_rows, overlap_notes
@@ -15,7 +15,7 @@ from terraprep.field.plot import Design, Field, Plot
 from terraprep.field.selection import choose_sides
 from terraprep.field.sheet import Cell, Sheet, heading_key
 from terraprep.field.sheet_files import read_sheet
-from terraprep.field.split import Trial
+from terraprep.field.split import Trial, chains
 from terraprep.geometry.layout import Layout
 from terraprep.wording import in_brief
 
@@ -89,7 +89,9 @@ def _with_book(sheet: Sheet, how: Labelling) -> tuple[Sheet, list[str]]:
 
 def _decisive(sheet: Sheet, how: Labelling) -> tuple[str, str | None, str | None]:
     """The label's, the group's and the split's columns. Plots are their own groups anyway."""
-    group = how.group if how.group and heading_key(how.group) != "plot" else None
+    names = sheet.columns.get(sheet.find("plot") or "", [])
+    is_by_plot = heading_key(how.group or "") == "plot" and len(set(names)) == len(names)
+    group = None if is_by_plot else how.group
     return (
         sheet.require(how.label, "--label"),
         group and sheet.require(group, "--group"),
@@ -138,6 +140,13 @@ def _labelled(
         for number, plot in enumerate(bare)
     ]
     trial, notes = _trial(plots, layout, how, label, sheet.columns[group] if group else None)
+    if namesakes := _namesakes(sheet, labels):
+        heading, pairs = namesakes
+        trial = replace(trial, touching=[*trial.touching, *pairs])
+        notes.append(
+            f"Polygons that share a {heading} count as one in the split. To crop them as one, "
+            f"give --plot-id {heading}."
+        )
     by = sheet.columns[split_by] if split_by else None
     sides, more = choose_sides(trial, sheet.places, by, how.test_on)
     for number, in_train in sides.items():
@@ -151,6 +160,16 @@ def _labelled(
     )
     classes = tuple(sorted({trial.labels[number] for number in sides}))
     return Field(plots, layout, classes, design), notes + more
+
+
+def _namesakes(sheet: Sheet, labels: list[Cell]) -> tuple[str, list[tuple[int, int]]] | None:
+    """Polygons with one plot number. Numbers that start again in each block differ in label."""
+    for heading in filter(None, map(sheet.find, PLOT_HEADINGS)):
+        named = ((row, name) for row, name in enumerate(sheet.columns[heading]) if name)
+        pairs = [(a, b) for a, b in chains(named) if a != b]
+        if 2 * sum(labels[a] == labels[b] for a, b in pairs) > len(pairs):
+            return heading, pairs
+    return None
 
 
 def _trial(
@@ -167,9 +186,10 @@ def _trial(
         notes.append(
             f"{len(blank):,} plots have no {lacking}, and are left out: {in_brief(blank)}."
         )
-    if alike := lookalikes(labels.values()):
+    used = set(labels.values())
+    if alike := [a for a in lookalikes(p.label for p in plots if p.label) if used.intersection(a)]:
         notes.append(
-            "These labels differ only in case or spelling, and are kept as separate classes: "
+            "These labels differ only in case or spelling, and are taken to be different: "
             f"{in_brief(' / '.join(names) for names in alike)}. Correct any that are one."
         )
     keys = {n: spelling_key(groups[n] or "") for n in labels} if groups else {}

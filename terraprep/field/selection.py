@@ -9,7 +9,7 @@ from terraprep.field.sheet import Cell
 from terraprep.field.split import Sides, Trial, part_twins, split_apart
 from terraprep.wording import in_brief
 
-_TEST_WORDS = {"test", "testing"}
+_TRAIN_WORDS, _TEST_WORDS = {"train", "training"}, {"test", "testing"}
 
 
 def choose_sides(
@@ -54,7 +54,7 @@ def _by_column(
 ) -> tuple[Sides, list[str]]:
     values = {plot: spelling_key(cell) for plot in trial.labels if (cell := by[plot])}
     counts = Counter(values.values())
-    ordered = sorted(counts, key=natural_order)
+    ordered = sorted(counts, key=lambda value: (value not in _TRAIN_WORDS, natural_order(value)))
     tested = {spelling_key(value) for value in test_on} or _TEST_WORDS & counts.keys()
     if unknown := tested - counts.keys():
         raise TerraprepError(

@@ -46,9 +46,11 @@ def parse_csv(data: bytes, name: str, keys: set[str]) -> Sheet:
     def rows(delimiter: str, strict: bool) -> Iterator[_Row]:
         lines = io.StringIO(text, newline="")
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        line = 0
         for row in reader:
-            if strict and any(cell.count("\n") and delimiter in cell for cell in row[-1:]):
-                _refuse_open_quote(name, reader.line_num, row, text)
+            if strict and reader.line_num > line + 1:
+                _refuse_stray_quote(name, line + 1, row, delimiter, text)
+            line = reader.line_num
             yield reader.line_num, [cell_text(cell) for cell in row]
 
     headers = {delimiter: _header(rows(delimiter, False), keys) for delimiter in ",;\t|"}
@@ -56,11 +58,16 @@ def parse_csv(data: bytes, name: str, keys: set[str]) -> Sheet:
     return _sheet(name, rows(delimiter, True), headers[delimiter], keys, delimiter == ";")
 
 
-def _refuse_open_quote(name: str, line: int, row: Sequence[str], text: str) -> None:
-    """A note may span lines; a quote that is never closed swallows the rest of the file."""
-    if text.count('"') % 2:
-        start = line - row[-1].rstrip("\n").count("\n")
-        raise TerraprepError(f"{name}, line {start}, opens a quote that never ends. Delete it.")
+def _refuse_stray_quote(
+    name: str, line: int, row: Sequence[str], delimiter: str, text: str
+) -> None:
+    """A note may span lines. A ditto mark, or a quote that never ends, swallows whole rows."""
+    later_lines = (part for cell in row for part in cell.splitlines()[1:])
+    most = max((part.count(delimiter) for part in later_lines), default=0)
+    if most and (most >= len(row) - 1 or text.count('"') % 2):
+        raise TerraprepError(
+            f"{name}, line {line}, opens a quote that takes in the rows below it. Delete it."
+        )
 
 
 def _read_excel(path: Path, keys: set[str], tab: str | None) -> Sheet:

@@ -33,7 +33,7 @@ class Trial:
 
 def split_apart(trial: Trial) -> Sides:
     """About half of each class on each side, and the sides far apart."""
-    mates = _chains(trial.groups.items())
+    mates = chains(trial.groups.items())
     sides = _split_units(trial, _components(trial.labels, [*trial.twins, *mates]))
     # Where labels are few, twins chain most groups into one. A few plots then make way.
     lopsided = {
@@ -68,7 +68,7 @@ def _split_units(trial: Trial, units: list[list[int]]) -> Sides:
     """A unit's plots stay together. Classes that share a unit are split as one problem."""
     kinds = ((number, trial.labels[plot]) for number, unit in enumerate(units) for plot in unit)
     sides: Sides = {}
-    for numbers in _components(range(len(units)), _chains(kinds)):
+    for numbers in _components(range(len(units)), chains(kinds)):
         related = [units[number] for number in numbers]
         labels = sorted({trial.labels[plot] for unit in related for plot in unit})
         place = {label: number for number, label in enumerate(labels)}
@@ -154,7 +154,7 @@ def _smaller_shares(trial: Trial, sides: Sides) -> dict[str, float]:
     }
 
 
-def _chains(kinds: Iterable[tuple[int, Hashable]]) -> list[tuple[int, int]]:
+def chains(kinds: Iterable[tuple[int, Hashable]]) -> list[tuple[int, int]]:
     """Links each item to the first of its kind."""
     first: dict[Hashable, int] = {}
     return [(first.setdefault(kind, item), item) for item, kind in kinds]

@@ -92,6 +92,8 @@ class ArchiveScan:
         path = self._prefix + member.path
         *folders, name = member.path.split("/")
         is_json = names.METADATA.fullmatch(name)
+        if names.is_archive(name):
+            self.unusable.append(Skip(printable(path), "an archive in an archive is not read"))
         if not (is_json or names.BIN.fullmatch(name) or names.GEOTIFF.fullmatch(name)):
             return
         stored_as = self._prefix + member.same_as if member.same_as else path

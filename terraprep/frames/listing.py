@@ -145,6 +145,10 @@ class _Lister:
                 self.listing.archives.append(File(source, path))
             else:
                 self.listing.other_archives += 1
+        elif names.is_unread_archive(name):
+            self.listing.unusable.append(
+                Skip(path, "only whole .tar and .tar.gz archives are read")
+            )
         elif names.is_raster(
             name, None if source.location(path) == source.location() else folder.names
         ):

@@ -31,11 +31,18 @@ def is_archive(name: str) -> bool:
     return name.endswith(ARCHIVE_SUFFIXES) and name.partition("-")[0] not in OTHER_PRODUCTS
 
 
+def is_unread_archive(name: str) -> bool:
+    """One that may hold frames: a scan in another format, or a download that has not ended."""
+    return bool(
+        re.fullmatch(r"stereotop.*\.(zip|7z)|.*\.tar\.(.*\.)?(part|xz|bz2|zst)", name.lower())
+    )
+
+
 def is_raster(name: str, beside: Collection[str] | None) -> bool:
     """A photograph counts only with its world file, or if it was named alone (`beside` is None)."""
     stem, _, suffix = name.rpartition(".")
     if world := _WORLD_FILES.get(suffix.lower()):
-        sidecars = (f"{stem}.{world}", f"{stem}.wld", f"{name}.aux.xml")
+        sidecars = (f"{stem}.{world}", f"{name}w", f"{stem}.wld", f"{name}.aux.xml")
         return beside is None or any(sidecar in beside for sidecar in sidecars)
     return name.lower().endswith(_RASTER_SUFFIXES)
 

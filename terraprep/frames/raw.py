@@ -12,6 +12,8 @@ from terraprep.frames.frame import Damaged, Frame, NotAFrame, Pixels, Shot
 from terraprep.frames.raw_metadata import MAX_JSON_BYTES, parse_metadata
 from terraprep.geometry.camera import Optics, PixelWindow, Rig
 
+_LIT_ROW = 16 * 40  # In a picture this bright, no row of the sensor reads all zeros.
+
 
 @dataclass(frozen=True, slots=True)
 class RawFrame(Frame):
@@ -50,6 +52,9 @@ class RawFrame(Frame):
         if len(data) != (right - left) * row_bytes:
             raise Damaged(self.path, "the image was cut short while it was being read")
         rows = np.frombuffer(data, np.uint8).reshape(-1, row_bytes)
+        sums = rows[:, :: row_bytes // 16].sum(axis=1)
+        if sums.max() > _LIT_ROW and not rows[sums == 0].any(axis=1).all():
+            raise Damaged(self.path, "the image has a hole of zeros, as a broken transfer leaves")
         # Turning the mosaic moves a third of the bytes that turning RGB would. GRBG becomes RGGB.
         mosaic = cv2.rotate(
             rows[:, row_bytes - bottom : row_bytes - top], cv2.ROTATE_90_COUNTERCLOCKWISE

@@ -38,6 +38,10 @@ class Optics:
     east_west_m: float
     north_south_m: float
 
+    @property
+    def whole(self) -> PixelWindow:
+        return PixelWindow(0, 0, self.width_px, self.height_px)
+
 
 @dataclass(frozen=True, slots=True)
 class Lens:

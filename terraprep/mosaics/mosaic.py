@@ -26,6 +26,8 @@ Values = NDArray[Any]  # Rows, columns and three colours, in the mosaic's own ty
 Mask = NDArray[np.bool_]
 
 MAX_BLOCK_BYTES = 1 << 30  # GDAL must hold a whole tile or strip.
+MAX_SIDE_PX = 32_000  # OpenCV's limit.
+MAX_PLOT_PIXELS = 200_000_000
 _CACHE_BYTES = 256 << 20
 _COLOURS = ("red", "green", "blue")
 _UNTAGGED = (ColorInterp.gray, ColorInterp.undefined)
@@ -134,6 +136,13 @@ class Mosaic:
         missing = np.logical_or.reduce(gaps) if gaps else None
         return values, missing if missing is not None and missing.any() else None
 
+    def overview(self, area: PixelWindow, size: tuple[int, int]) -> tuple[Values, Mask]:
+        """The area at this width and height, and where it has no data."""
+        window = Window(area.left, area.top, area.width, area.height)
+        bands = self.dataset.read(self._bands, window=window, out_shape=(3, *size[::-1]))
+        values = np.ascontiguousarray(bands.transpose(1, 2, 0), np.float32)
+        return values, np.logical_or.reduce([np.isnan(values[..., 0]), *self._without_data(values)])
+
     def _without_data(self, values: Values) -> list[Mask]:
         gaps: list[Any] = []
         if values.dtype.kind == "f" and not np.isfinite(values).all():
@@ -146,6 +155,12 @@ class Mosaic:
             if equal.any():
                 gaps.append(equal.all(axis=2) if is_a_colour else equal.any(axis=2))
         return gaps
+
+
+def fits_in_memory(window: TurnedWindow) -> bool:
+    envelope = window.envelope
+    longest = max(envelope.width, envelope.height, window.height)
+    return envelope.width * envelope.height <= MAX_PLOT_PIXELS and longest <= MAX_SIDE_PX
 
 
 def to_bytes(values: Values, missing: Mask | None, white: float) -> Pixels:

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 from pyproj import Geod
 
+from terraprep.dataset.skipped import printable
 from terraprep.frames.frame import Damaged, NotAFrame
 from terraprep.frames.listing import File
 from terraprep.geometry.ground import Points
@@ -58,6 +59,10 @@ class Survey:
     white: float
     is_striped: bool
     windows: dict[int, TurnedWindow]  # Of the plots that it reaches.
+
+    @property
+    def location(self) -> str:
+        return printable(self.file.source.location(self.file.path))
 
 
 def survey(file: File, targets: Targets) -> Survey:

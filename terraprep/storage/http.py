@@ -1,10 +1,11 @@
 """What a web server needs beyond other remote storage: it lists by links, and may ignore ranges."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from html import unescape
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urljoin
 
 import aiohttp
 import fsspec
@@ -12,6 +13,7 @@ import fsspec
 from terraprep.storage.remote import Entries, RemoteSource
 from terraprep.storage.remote_files import Chunks
 
+_LINK = re.compile(r"""<a\s[^>]*?href=(["'])(.*?)\1""", re.IGNORECASE)
 _BUFFER_BYTES = 4 << 20
 # No limit on the whole, which for an archive is hours.
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=120)
@@ -23,15 +25,19 @@ class HttpSource(RemoteSource):
     @cached_property
     def fs(self) -> Any:
         session = {"timeout": _TIMEOUT, "read_bufsize": _BUFFER_BYTES, "trust_env": True}
-        return fsspec.filesystem("http", simple_links=False, encoded=True, client_kwargs=session)
+        return fsspec.filesystem("http", encoded=True, client_kwargs=session)
 
     def url(self, path: str) -> str:
         return self.root + quote(path) + self.query
 
     def entries(self, folder: str) -> Entries:
         url = self.root + quote(folder)
-        links = (unescape(link).removeprefix(url) for link in self.fs.ls(url, detail=False))
-        names = {unquote(link.removeprefix("./")) for link in links if not {"?", "#"} & set(link)}
+        # fsspec's own listing drops a name that starts with `http`.
+        found = _LINK.findall(self.fs.cat_file(url).decode(errors="replace"))
+        links = (
+            urljoin(url, link) for _, text in found if not {"?", "#"} & set(link := unescape(text))
+        )
+        names = {unquote(link).removeprefix(unquote(url)) for link in links}
         return [
             {"name": folder + name, "type": "directory" if name.endswith("/") else "file"}
             for name in names

@@ -15,12 +15,17 @@ from terraprep.storage.source import Source
 MAX_MEMBERS = 2_000_000  # A scan has about 40,000.
 MAX_HEADER_BYTES = 1 << 16
 
+_MOST_PADDING_BYTES = 2 << 20
 _INFLATE_ERROR = cast(type[Exception], isal_zlib.error)
 _LONG_HEADERS = (b"x", b"X", b"g", b"L", b"K")
 
 
 class BrokenArchive(Exception):
-    """The argument is the reason. Members that were read before it may be wrong too."""
+    """The argument is the reason."""
+
+
+class CorruptArchive(BrokenArchive):
+    """Members that were read before it may be wrong too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,23 +38,28 @@ class Member:
 
 def members(source: Source, path: str) -> Generator[Member, None, None]:
     """The files. An archive that is cut short or corrupt raises, which tarfile alone would not."""
-    is_closed = False
+    zero_blocks, is_compressed = 0, not path.lower().endswith(".tar")
+    guarded = partial(_guarded, is_compressed)
 
     class Header(tarfile.TarInfo):
         @classmethod
         def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-            nonlocal is_closed
+            nonlocal zero_blocks
             try:
                 header = super().fromtarfile(archive)
             except tarfile.HeaderError as error:
                 # Only blocks of zeros may come before the end, and they must.
                 kind = type(error).__name__
                 if kind == "EOFHeaderError":
-                    is_closed = True
-                elif not (is_closed and kind == "EmptyHeaderError"):
+                    zero_blocks += 1
+                    if zero_blocks * tarfile.BLOCKSIZE > _MOST_PADDING_BYTES:
+                        raise CorruptArchive(
+                            "it has a hole of zeros, as a broken transfer leaves"
+                        ) from None
+                elif not (zero_blocks and kind == "EmptyHeaderError"):
                     raise tarfile.ReadError(f"{error}") from None
                 raise
-            is_closed = False
+            zero_blocks = 0
             return header
 
         def _proc_member(self, archive: tarfile.TarFile) -> Any:
@@ -58,20 +68,18 @@ def members(source: Source, path: str) -> Generator[Member, None, None]:
             return super()._proc_member(archive)  # type: ignore[misc]
 
     with ExitStack() as stack:
-        file: Any = stack.enter_context(_guarded(partial(source.stream, path)))
-        if not path.lower().endswith(".tar"):
+        file: Any = stack.enter_context(guarded(partial(source.stream, path)))
+        if is_compressed:
             file = stack.enter_context(igzip.IGzipFile(fileobj=file))  # type: ignore[no-untyped-call]
-        archive = _guarded(
-            partial(tarfile.TarFile, fileobj=file, tarinfo=Header, ignore_zeros=True)
-        )
+        archive = guarded(partial(tarfile.TarFile, fileobj=file, tarinfo=Header, ignore_zeros=True))
         for _ in range(MAX_MEMBERS + 1):
-            header = _guarded(archive.next)
+            header = guarded(archive.next)
             if header is None:
                 return
             archive.members.clear()
             if header.isreg() or header.islnk():
                 same_as = _plain(header.linkname) if header.islnk() else None
-                read = partial(_guarded, partial(_read, archive, header))
+                read = partial(guarded, partial(_read, archive, header))
                 yield Member(_plain(header.name), header.size, same_as, read)
     raise BrokenArchive(f"it has over {MAX_MEMBERS:,} members; pack each scan on its own")
 
@@ -81,7 +89,7 @@ def _read(archive: Any, header: tarfile.TarInfo) -> bytes:
     return file.read(header.size)
 
 
-def _guarded(step: Callable[[], Any]) -> Any:
+def _guarded(is_compressed: bool, step: Callable[[], Any]) -> Any:
     try:
         return step()
     except (
@@ -93,7 +101,10 @@ def _guarded(step: Callable[[], Any]) -> Any:
         _INFLATE_ERROR,
     ) as error:
         reason = getattr(error, "strerror", None) or error
-        raise BrokenArchive(f"it is cut short, corrupt or unreadable ({reason})") from None
+        # A flipped bit in a compressed stream spoils what follows, and shows only later.
+        is_sound_so_far = isinstance(error, EOFError) or getattr(error, "errno", None)
+        kind = CorruptArchive if is_compressed and not is_sound_so_far else BrokenArchive
+        raise kind(f"it is cut short, corrupt or unreadable ({reason})") from None
 
 
 def _plain(name: str) -> str:

@@ -1,0 +1,1 @@
+"""How a map lies on the imagery: drawn by `overlay`, and measured by `align`."""

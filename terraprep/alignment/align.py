@@ -1,0 +1,135 @@
+"""How far a map is from the imagery, and the offset that mends it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from terraprep.alignment.align_picture import draw_panel, draw_panels
+from terraprep.alignment.drawing import require_replaceable, save
+from terraprep.alignment.estimate import Finding, estimate, focused
+from terraprep.alignment.lattice import Lattice
+from terraprep.alignment.patches import FrameSample, Patch, mosaic_patches
+from terraprep.crop.job import (
+    Job,
+    PathLike,
+    Sources,
+    find_imagery,
+    frame_cutter,
+    gantry_layout,
+    open_sources,
+)
+from terraprep.crop.recipe import Recipe
+from terraprep.errors import TerraprepError, os_errors_explained
+from terraprep.frames.frame import Damaged
+from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
+from terraprep.sampling import spread
+
+AXES = ("across the rows", "along the rows")
+_MOST_PANELS = 6
+_AGREE_WITHIN_M = 0.15
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """Of one mosaic, or one day's frames. Shifts are from the map as the recipe has it."""
+
+    name: str
+    patches: int
+    across: Finding
+    along: Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    offset: tuple[float, float] | None  # For the recipe, in place of its own. None is no answer.
+    distance_m: float | None  # From the map as the recipe has it.
+    sightings: list[Sighting]
+    notes: list[str]
+
+
+def align_map(
+    recipe: Recipe,
+    source: Sources = None,
+    out: PathLike = "align.png",
+    *,
+    workers: int | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Alignment:
+    """Measures a sample of the imagery, and draws what it saw at `out`."""
+    path, sightings, panels = Path(out).expanduser(), [], []
+    require_replaceable(path)
+    with os_errors_explained(path):
+        job = find_imagery(recipe, open_sources(recipe, source), {}, on_progress)
+        for name, lattice, patches in _samples(job, worker_count(workers), on_progress):
+            findings = estimate(patches, lattice.pitch)
+            sightings.append(Sighting(name, len(patches), *findings))
+            panels.append(draw_panel(name, patches, lattice, findings))
+        if not sightings:
+            raise TerraprepError(
+                f"No sound frame under {job.places} is over a plot. Check the field and --source."
+            )
+        shifts, notes = zip(*(_agreed(sightings, axis) for axis in (0, 1)), strict=True)
+        alignment = Alignment(None, None, sightings, [note for some in notes for note in some])
+        if shifts != (None, None):
+            move = np.array([shift or 0.0 for shift in shifts]) @ lattice.axes
+            east, north = (np.add(recipe.offset, move).round(2) + 0.0).tolist()
+            alignment = Alignment((east, north), float(np.hypot(*move)), sightings, alignment.notes)
+        save(draw_panels(spread(panels, _MOST_PANELS), verdict(alignment)), path)
+    return alignment
+
+
+def verdict(alignment: Alignment) -> str:
+    if alignment.offset is None:
+        return "No answer. Give imagery of a day with green rows and bare ground between them."
+    east, north = alignment.offset
+    return f"The map is {alignment.distance_m:.2f} m from the plants. Use: --offset {east},{north}"
+
+
+def _samples(
+    job: Job, workers: int, on_progress: OnProgress
+) -> Iterator[tuple[str, Lattice, list[Patch]]]:
+    if job.mosaics:
+        lattice = Lattice.of(job.recipe.field.layout)
+    for done, survey in enumerate(job.mosaics, 1):
+        try:
+            yield survey.file.path, lattice, list(mosaic_patches(survey, lattice))
+        except Damaged as error:
+            raise TerraprepError(f"{error.path}: {error.reason}. Copy it again.") from None
+        on_progress(done, len(job.mosaics))
+    if job.listing.captures or job.archives:
+        lattice = Lattice.of(gantry_layout(job.recipe)[1])
+        by_day: dict[str, list[Patch]] = defaultdict(list)
+        sample = FrameSample(frame_cutter(job.recipe, None), lattice)
+        with closing(map_ahead(sample.patch, sample.captures(job), workers, workers)) as patches:
+            for done, (day, patch) in enumerate(patches, 1):
+                by_day[day] += [patch] if patch else []
+                on_progress(done, 0)
+        days = {day: focused(by_day[day], lattice.pitch) for day in sorted(by_day)}
+        yield from ((day, lattice, patches) for day, patches in days.items())
+        if len(days) > 1:  # One day's frames may miss the alleys.
+            yield "All days", lattice, [patch for patches in days.values() for patch in patches]
+
+
+def _agreed(sightings: list[Sighting], axis: int) -> tuple[float | None, list[str]]:
+    findings = [(sighting.across, sighting.along)[axis] for sighting in sightings]
+    shifts = [finding.shift_m for finding in findings if finding.shift_m is not None]
+    if not shifts:
+        doubts = "; ".join(dict.fromkeys(finding.doubt for finding in findings))
+        return None, [f"No answer {AXES[axis]}, so the map is not moved that way: {doubts}."]
+    notes, spacing_m = [], float(np.median([f.spacing_m for f in findings if f.spacing_m]))
+    if np.ptp(shifts) > min(_AGREE_WITHIN_M, spacing_m / 4):
+        notes.append(
+            f"The images differ by {np.ptp(shifts):.2f} m {AXES[axis]}, and no one offset suits "
+            "them all. Georeference them to each other, or leave out those that stray."
+        )
+    if axis == 0:
+        notes.append(
+            f"Offsets of whole rows ({spacing_m:.2f} m) or whole plots look alike, and this is the "
+            "smallest. Check the field's edge with `terraprep overlay`."
+        )
+    # With two that disagree, the place between them would suit neither.
+    return float(np.quantile(shifts, 0.5, method="nearest" if notes[:-1] else "linear")), notes

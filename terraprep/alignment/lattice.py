@@ -1,0 +1,54 @@
+"""The pattern that a field's plots repeat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from terraprep.geometry.ground import Points
+from terraprep.geometry.layout import Layout
+from terraprep.geometry.turned import plot_axes
+
+_SAMPLED_PLOTS = 300
+_SAME_TURN = np.cos(np.radians(4))
+_SAME_SIZE = 0.2
+_WIDEST_PITCH = 2.5  # Of a plot's size. Beyond it, what lies between is no alley.
+
+
+@dataclass(frozen=True, slots=True)
+class Lattice:
+    """Pairs are across the plots and then along them, in metres."""
+
+    axes: Points
+    size: Points
+    pitch: Points  # From a plot's middle to its neighbour's.
+    layout: Layout
+
+    @classmethod
+    def of(cls, layout: Layout) -> "Lattice":
+        """That of the commonest direction and size of plot."""
+        some = np.arange(len(layout.outlines))[:: -(-len(layout.outlines) // _SAMPLED_PLOTS)]
+        turns = np.array([plot_axes(outline) for outline in layout.outlines[some]])
+        is_parallel = np.abs(turns[:, 1] @ turns[:, 1].T) > _SAME_TURN
+        chosen = is_parallel[is_parallel.sum(axis=1).argmax()]
+        some, turns = some[chosen], turns[chosen]
+        axes = turns[np.argsort(turns[:, 1, 0])[len(turns) // 2]]
+        size = np.quantile([_size(o, axes) for o in layout.outlines[some]], 0.5, 0, method="lower")
+        places, pitch = layout.centres @ axes.T, 1.3 * size
+        for axis in (0, 1):
+            steps = []
+            for plot in some:
+                apart = np.abs(places - places[plot]) / size
+                is_next = (apart[:, 1 - axis] < 0.5) & (apart[:, axis] > 0.5)
+                steps.append(apart[is_next, axis].min(initial=np.inf))
+            if near := [step for step in steps if step < _WIDEST_PITCH]:
+                pitch[axis] = np.median(near) * size[axis]
+        return cls(axes, size, pitch, layout)
+
+    def fits(self, plot: int) -> bool:
+        size = _size(self.layout.outlines[plot], self.axes)
+        return bool(np.allclose(size, self.size, rtol=_SAME_SIZE, atol=0))
+
+
+def _size(outline: shapely.Geometry, axes: Points) -> Points:
+    return np.asarray(np.ptp(shapely.get_coordinates(outline) @ axes.T, axis=0))

@@ -1,0 +1,45 @@
+"""`report/audit.json`: what `baselines.audit` found, for the report to show."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from terraprep.dataset.atomic import write_json
+
+AUDIT = "audit.json"
+
+
+@dataclass(frozen=True, slots=True)
+class Suspect:
+    """A plot or, in a collection of photographs, a plant."""
+
+    name: str
+    label: str
+    score: float  # How much more it looks like `resembles` than like its own class.
+    is_flagged: bool
+    resembles: str
+    replicate: str | None  # Its label's other plot that is most like it.
+    lookalike: str  # The plot of `resembles` that is most like it.
+    swapped_with: str | None
+    verdict: str
+    pictures: list[list[str | None]]  # By date: image ids of it, its replicate and its lookalike.
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    fingerprint: str  # Of the dataset as it was then.
+    notes: list[str]
+    ranking: list[Suspect]
+
+
+def write_audit(folder: Path, audit: Audit) -> None:
+    write_json(folder / AUDIT, asdict(audit))
+
+
+def read_audit(folder: Path) -> Audit | None:
+    """None if there is none, or it is damaged: it is made again in any case."""
+    try:
+        saved = json.loads((folder / AUDIT).read_bytes())
+        return Audit(**saved | {"ranking": [Suspect(**suspect) for suspect in saved["ranking"]]})
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return None

@@ -1,0 +1,86 @@
+"""A dataset's images as columns, with the plot, class and day of each as numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from terraprep.dataset.files import SPLITS
+from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.schema import COLUMNS
+from terraprep.errors import TerraprepError
+
+Numbers = NDArray[np.int64]  # One an image; -1 is none.
+FIGURES = ("exposure", "sharpness", "green_cover")
+
+_MOST_DAYS = 200
+_UNDATED = "undated"
+
+
+@dataclass(frozen=True, slots=True)
+class Catalogue:
+    table: pa.Table  # Both splits, in order of time.
+    split: Numbers
+    label: Numbers
+    unit: Numbers
+    units: list[str]
+    has_plots: bool  # Or else the units are plants.
+    moment: Numbers
+    moments: list[str]  # Days, months, or the names of undated mosaics.
+
+    def figure(self, name: str) -> NDArray[np.float64]:
+        return np.asarray(self.table[name].to_numpy(), float)
+
+    def paths(self) -> list[str]:
+        names = self.table["file_name"].to_pylist()
+        return [f"{SPLITS[split]}/{name}" for split, name in zip(self.split, names, strict=True)]
+
+
+def catalogue_of(dataset: DatasetFolder) -> Catalogue:
+    if not dataset.tables:
+        raise TerraprepError(f"{dataset.path} has no images. Run the command that makes it.")
+    tables = []
+    for split, table in dataset.tables.items():
+        if not set(COLUMNS) <= set(table.column_names):
+            raise TerraprepError(f"The {split} table lacks columns. Run: terraprep verify")
+        kept = table.select(
+            [name for name in table.column_names if name in (*COLUMNS, "observation")]
+        )
+        tables.append(kept.append_column("split", pa.repeat(SPLITS.index(split), len(table))))
+    table = pa.concat_tables(tables).sort_by([("date", "ascending"), ("image_id", "ascending")])
+    has_plots = "observation" not in table.column_names or table["plot"].null_count < len(table)
+    names = table["plot" if has_plots else "observation"]
+    units = sorted(names.unique().drop_null().to_pylist())
+    moment, moments = _moments(table, dataset.info.recipe)
+    label = np.asarray(table["label"].fill_null(-1).to_numpy())
+    unit = _numbers(names, units)
+    return Catalogue(
+        table, table["split"].to_numpy(), label, unit, units, has_plots, moment, moments
+    )
+
+
+def _moments(table: pa.Table, recipe: dict[str, Any]) -> tuple[Numbers, list[str]]:
+    """Every day of the recipe's span, so that the gaps show; else those that have images."""
+    days = table["date"].cast(pa.string())
+    found = set(days.unique().drop_null().to_pylist())
+    if len(found) > _MOST_DAYS:
+        days = pc.utf8_slice_codeunits(days, 0, len("2017-06"))
+        found = set(days.unique().drop_null().to_pylist())
+    elif recipe.get("from") and recipe.get("to"):
+        first, last = (date.fromisoformat(recipe[end]) for end in ("from", "to"))
+        if (span := (last - first).days) < _MOST_DAYS:
+            found |= {str(first + timedelta(day)) for day in range(span + 1)}
+    # An imported image has no window, and a file of its own.
+    others = pc.if_else(table["window_left"].is_valid(), table["source"], _UNDATED)
+    names = pc.coalesce(days, others)
+    moments = sorted(found) + sorted(set(names.unique().to_pylist()) - found)
+    return _numbers(names, moments), moments
+
+
+def _numbers(column: pa.ChunkedArray, names: Sequence[str]) -> Numbers:
+    return np.asarray(pc.index_in(column, pa.array(names, pa.string())).fill_null(-1), np.int64)

@@ -1,0 +1,43 @@
+"""Small copies of images, to put inside the page."""
+
+import base64
+import io
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from terraprep.dataset.files import is_inside
+from terraprep.parallel import OnProgress, map_ahead
+
+_BOX_PX = 200
+_ROOMY_BOX_PX = 400  # Sharp in print, while the page stays light.
+_FEW = 400
+
+
+def thumbnails(
+    folder: Path, paths: Sequence[str], workers: int, on_progress: OnProgress
+) -> list[str | None]:
+    """Each as JPEG in base64, or None where it cannot be read."""
+    box = _ROOMY_BOX_PX if len(paths) <= _FEW else _BOX_PX
+
+    def shrink(path: str) -> str | None:
+        data = io.BytesIO()
+        try:
+            with Image.open(folder / path, formats=("JPEG", "PNG")) as image:
+                image.thumbnail((box, box), Image.Resampling.BILINEAR, reducing_gap=1)
+                small = ImageOps.exif_transpose(image).convert("RGB")
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+            return None
+        small.save(data, "JPEG", quality=75 if max(small.size) == box else 95)
+        return base64.b64encode(data.getvalue()).decode()
+
+    found: list[str | None] = []
+    on_progress(0, len(paths))
+    results = map_ahead(lambda p: shrink(p) if is_inside(p) else None, paths, workers, 8 * workers)
+    with closing(results):
+        for thumbnail in results:
+            found.append(thumbnail)
+            on_progress(len(found), len(paths))
+    return found

@@ -1,0 +1,61 @@
+"""Putting the page together."""
+
+import base64
+import hashlib
+import os
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+import orjson
+
+from terraprep.dataset.atomic import write_bytes
+from terraprep.dataset.files import REPORT, SPLITS
+from terraprep.dataset.folder import open_dataset
+from terraprep.dataset.skipped import printable
+from terraprep.errors import TerraprepError, os_errors_explained
+from terraprep.parallel import OnProgress, ignore_progress, worker_count
+from terraprep.report.contents import page_contents
+
+_SCRIPTS = ("common", "crops", "field", "coverage", "growth", "quality", "audit", "page")
+_MARK = b'<meta name="generator" content="terraprep">'
+
+
+def write_report(
+    folder: str | os.PathLike[str] = "data",
+    out: str | os.PathLike[str] | None = None,
+    *,
+    workers: int | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Path:
+    """Returns the page's path. It links to the dataset's images, and holds all else."""
+    dataset = open_dataset(folder)
+    page = dataset.path / REPORT / "index.html" if out is None else Path(out).expanduser()
+    with os_errors_explained(page):
+        _require_replaceable(page, dataset.path)
+        contents = page_contents(dataset, page.parent, worker_count(workers), on_progress)
+        root = os.path.relpath(os.path.abspath(dataset.path), os.path.abspath(page.parent))
+        # With no `<`, no text can end the element that holds it. The scripts set only text.
+        data = orjson.dumps(contents | {"root": printable(root)}).replace(b"<", rb"\u003c")
+        script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
+        digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        html = Template(_asset("page.html")).substitute(
+            style=_asset("page.css"), script=script, digest=digest, data=data.decode()
+        )
+        write_bytes(page, html.encode())
+    return page
+
+
+def _require_replaceable(page: Path, dataset: Path) -> None:
+    if page.suffix.lower() not in (".html", ".htm"):
+        raise TerraprepError(f"--out is {page}. Give a file name that ends in .html.")
+    if any(page.resolve().is_relative_to(dataset.resolve() / split) for split in SPLITS):
+        raise TerraprepError(f"{page} is among the dataset's images. Choose another --out.")
+    if page.exists():
+        with page.open("rb") as file:
+            if _MARK not in file.read(200):
+                raise TerraprepError(f"{page} is not a report of ours. Choose another --out.")
+
+
+def _asset(name: str) -> str:
+    return files("terraprep.report").joinpath("page", name).read_text(encoding="utf-8")
