@@ -34,7 +34,7 @@ def draw_curves(path: Path, title: str, histories: Mapping[str, History]) -> Non
     for axes in (loss, accuracy):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.legend()
-    _save(figure, title, path)
+    save_figure(figure, title, path)
 
 
 def draw_confusion(
@@ -52,10 +52,10 @@ def draw_confusion(
         style: dict[str, Any] = {"fontsize": min(10, 600 / len(classes)), "parse_math": False}
         axes.set_xticks(range(len(classes)), classes, rotation=90, **style)
         axes.set_yticks(range(len(classes)), classes, **style)
-    _save(figure, title, path)
+    save_figure(figure, title, path)
 
 
-def _save(figure: Figure, title: str, path: Path) -> None:
+def save_figure(figure: Figure, title: str, path: Path) -> None:
     figure.suptitle(title, parse_math=False)
     with replacing(path) as partial:
         figure.savefig(partial, dpi=120)

@@ -36,9 +36,10 @@ def _together(*options: Decorator) -> Decorator:
     return apply
 
 
+data = click.option("--data", default="data/", show_default=True, help="A folder or a Hub id.")
 flips = click.option("--flips/--no-flips", default=None, help="Average four flips at test time.")
 training = _together(
-    click.option("--data", default="data/", show_default=True, help="A folder or a Hub id."),
+    data,
     click.option(
         "--backbone",
         metavar="NAME",
@@ -58,20 +59,23 @@ finished_run = _together(
     click.option("--data", help="A folder or a Hub id.  [default: the run's]"),
     flips,
 )
-hardware = _together(
+inference_hardware = _together(
     click.option("--device", type=click.Choice(["cuda", "mps", "cpu"]), help="[default: the best]"),
     click.option("--precision", type=click.Choice(["bfloat16", "float16", "float32"])),
-    click.option("--micro-batch", type=_POSITIVE, help="Images at once.  [default: what fits]"),
-    click.option("--compile/--no-compile", default=None, help="[default: for long runs on a GPU]"),
-    click.option("--workers", type=click.IntRange(0), help="Processes that load images."),
     click.option(
         "--cache", metavar="FOLDER", help="Resized images.  [default: ~/.cache/terraprep]"
     ),
+)
+hardware = _together(
+    inference_hardware,
+    click.option("--micro-batch", type=_POSITIVE, help="Images at once.  [default: what fits]"),
+    click.option("--compile/--no-compile", default=None, help="[default: for long runs on a GPU]"),
+    click.option("--workers", type=click.IntRange(0), help="Processes that load images."),
 )
 
 
 def split_options(options: dict[str, Any]) -> tuple[Hardware, dict[str, Any]]:
     """The hardware's options, and the others that were given."""
-    machine = {field.name: options[field.name] for field in fields(Hardware)}
+    machine = {field.name: options.get(field.name) for field in fields(Hardware)}
     given = {key: value for key, value in options.items() if value is not None}
     return Hardware(**machine), {key: given[key] for key in given.keys() - machine.keys()}

@@ -3,13 +3,15 @@
 import argparse
 from pathlib import Path
 
+REAL = Path(__file__).parent / "../../shared/real"
+
 
 def option_parser(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "--photos",
         type=_folder,
-        default=str(Path(__file__).parent / "../../shared/real/sorghum100/train_images"),
+        default=str(REAL / "sorghum100/train_images"),
         help="a folder of Sorghum-100 photographs, for real texture",
     )
     parser.add_argument("--rounds", type=int, default=3)

@@ -7,6 +7,7 @@ from pathlib import Path
 from terraprep.dataset.atomic import write_json
 
 AUDIT = "audit.json"
+_LEAST_SHOWN = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +19,7 @@ class Suspect:
     score: float  # How much more it looks like `resembles` than like its own class.
     is_flagged: bool
     resembles: str
-    replicate: str | None  # Its label's other plot that is most like it.
+    replicate: str  # Its label's other plot that is most like it.
     lookalike: str  # The plot of `resembles` that is most like it.
     swapped_with: str | None
     verdict: str
@@ -29,7 +30,15 @@ class Suspect:
 class Audit:
     fingerprint: str  # Of the dataset as it was then.
     notes: list[str]
-    ranking: list[Suspect]
+    ranking: list[Suspect]  # The most suspect first.
+
+    @property
+    def flagged(self) -> list[Suspect]:
+        return [suspect for suspect in self.ranking if suspect.is_flagged]
+
+    def leading(self, most: int) -> list[Suspect]:
+        """Those to show: the flagged or, to show what a clean result looks like, a few."""
+        return self.ranking[: min(most, max(_LEAST_SHOWN, len(self.flagged)))]
 
 
 def write_audit(folder: Path, audit: Audit) -> None:

@@ -45,6 +45,10 @@ def is_inside(file_name: str) -> bool:
     return not (file_name.startswith("/") or "\\" in file_name or ".." in file_name.split("/"))
 
 
+def is_among_images(path: Path, dataset: Path) -> bool:
+    return any(path.resolve().is_relative_to(dataset.resolve() / split) for split in SPLITS)
+
+
 def shard_glob(split: str) -> str:
     """Matches our shards, and no other file that someone may put beside them."""
     return f"data/{split}-?????-of-?????.parquet"

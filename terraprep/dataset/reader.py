@@ -26,6 +26,10 @@ class Reader:
     _is_sharded: bool
 
     @property
+    def is_dataset_folder(self) -> bool:
+        return not self._is_sharded
+
+    @property
     def fingerprint(self) -> str:
         listing = (
             (split, row["image_id"], row["sha256"], row["label"])

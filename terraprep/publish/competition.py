@@ -20,8 +20,8 @@ from terraprep.publish.release import read_image
 
 SUBTITLE = "Plant images for a competition, with a blind test set"
 PIXELS_WARNING = (
-    "The test set's names, order and metadata hide its labels, but its pixels come from a public "
-    "archive and can always be matched against it."
+    "The test set's names, order and metadata hide its labels, but its pixels can be matched "
+    "against any public copy of the imagery, such as TERRA-REF's archive."
 )
 
 _PUBLIC_PERCENT = 30

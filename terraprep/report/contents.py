@@ -22,7 +22,6 @@ from terraprep.report.thumbnails import thumbnails
 
 _MOST_THUMBNAILS = 3000  # Later sheets link to the crops themselves.
 _MOST_SUSPECTS = 40
-_LEAST_SUSPECTS = 3
 _SKIPS_A_REASON = 50
 _PARTICULARS = re.compile(r" \(.*\)|'[^']*'|(?<=^plot ).*?(?= (?:is|has|spans) )|\d[\d,.]*")
 
@@ -73,15 +72,14 @@ def _audit(dataset: DatasetFolder, catalogue: Catalogue, beside: Path) -> dict[s
     if audit is None:
         return {"state": "absent"}
     listing = list(values(catalogue.table, "split", "image_id", "sha256", "label"))
-    images = ((SPLITS[split], *rest) for split, *rest in listing)
+    images = ((SPLITS[split], image, sha256, label) for split, image, sha256, label in listing)
     if audit.fingerprint != fingerprint(dataset.info.classes, images):
         return {"state": "stale"}
     numbers = {image[1]: number for number, image in enumerate(listing)}
-    flagged = [suspect.name for suspect in audit.ranking if suspect.is_flagged]
-    shown = audit.ranking[: min(_MOST_SUSPECTS, max(_LEAST_SUSPECTS, len(flagged)))]
+    flagged = [suspect.name for suspect in audit.flagged]
     suspects = [
         asdict(each) | {"pictures": [[numbers.get(i, -1) for i in row] for row in each.pictures]}
-        for each in shown
+        for each in audit.leading(_MOST_SUSPECTS)
     ]
     return {"state": "current", "notes": audit.notes, "flagged": flagged, "suspects": suspects}
 

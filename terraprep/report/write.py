@@ -10,7 +10,7 @@ from string import Template
 import orjson
 
 from terraprep.dataset.atomic import write_bytes
-from terraprep.dataset.files import REPORT, SPLITS
+from terraprep.dataset.files import REPORT, is_among_images
 from terraprep.dataset.folder import open_dataset
 from terraprep.dataset.skipped import printable
 from terraprep.errors import TerraprepError, os_errors_explained
@@ -49,7 +49,7 @@ def write_report(
 def _require_replaceable(page: Path, dataset: Path) -> None:
     if page.suffix.lower() not in (".html", ".htm"):
         raise TerraprepError(f"--out is {page}. Give a file name that ends in .html.")
-    if any(page.resolve().is_relative_to(dataset.resolve() / split) for split in SPLITS):
+    if is_among_images(page, dataset):
         raise TerraprepError(f"{page} is among the dataset's images. Choose another --out.")
     if page.exists():
         with page.open("rb") as file:

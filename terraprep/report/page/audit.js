@@ -8,7 +8,7 @@ function auditSection() {
   const card = (suspect, rank) => {
     const headings = [
       [html("b", {}, `This ${data.unit}`), suspect.label],
-      [html("b", {}, "Replicate"), suspect.replicate && unitName(suspect.replicate)],
+      [html("b", {}, "Replicate"), unitName(suspect.replicate)],
       [html("b", {}, "Lookalike"), suspect.resembles, unitName(suspect.lookalike)],
     ];
     const rows = headings.map((heading, row) => [heading, suspect.pictures.map((date) => date[row])]);

@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from baselines import options
+
+_MOST_LISTED = 20
+
+
+@click.command(cls=options.Command)
+@options.data
+@click.option("--out", type=click.Path(path_type=Path), help="A folder.  [default: DATA/report]")
+@click.option("--backbone", metavar="NAME", help="Any timm model.  [default: resnet18.tv_in1k]")
+@options.inference_hardware
+def main(data: str, out: Path | None, **given: Any) -> None:
+    """Find plots that do not look like their replicate: sown wrongly, or swapped.
+
+    \b
+    Example:
+        python -m baselines.audit --data data/
+    """
+    from baselines.auditing.run import audit_dataset, audit_folder
+    from baselines.machine import open_machine
+    from terraprep.dataset.reader import open_reader
+
+    hardware, chosen = options.split_options(given)
+    reader = open_reader(data)
+    folder = audit_folder(reader, out)
+    with open_machine(hardware) as machine:
+        audit = audit_dataset(reader, folder, machine, **chosen)
+    for rank, suspect in enumerate(audit.flagged[:_MOST_LISTED], 1):
+        click.echo(f"{rank}. {suspect.name}: {suspect.verdict}")
+    click.echo("\n".join([*audit.notes, f"Wrote audit.json and audit.png in {folder}"]))
+    if out is None and reader.is_dataset_folder:
+        click.echo(f"To see them on the field map, run: terraprep report {data}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""A ranking in words: what each suspect resembles, which were swapped, and what cannot be known."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from baselines.auditing.ranking import Comparison, Ranking
+from baselines.auditing.sample import Sample
+from terraprep.dataset import in_brief, spread
+from terraprep.dataset.audit import Suspect
+
+_DATES_SHOWN = 3
+
+
+def swaps(flagged: list[Comparison]) -> dict[str, Comparison]:
+    """Each one's partner: two that resemble each other's class, and not each other."""
+    partners: dict[str, Comparison] = {}
+    for one in flagged:
+        for other in flagged:
+            is_crossed = (one.unit.label, one.lookalike.label) == (
+                other.lookalike.label,
+                other.unit.label,
+            )
+            is_free = partners.keys().isdisjoint((one.unit.name, other.unit.name))
+            if is_crossed and is_free and one.lookalike is not other.unit:
+                partners |= {one.unit.name: other, other.unit.name: one}
+    return partners
+
+
+def suspects(sample: Sample, ranking: Ranking) -> Iterator[Suspect]:
+    flagged, sizes = ranking.flagged(), Counter(unit.label for unit in sample.units)
+    partners = swaps(flagged)
+    for place, each in enumerate(ranking.comparisons):
+        partner = partners.get(each.unit.name)
+        yield Suspect(
+            name=each.unit.name,
+            label=each.unit.label,
+            score=round(each.score, 4),
+            is_flagged=place < len(flagged),
+            resembles=each.lookalike.label,
+            replicate=each.replicate.name,
+            lookalike=each.lookalike.name,
+            swapped_with=partner.unit.name if partner else None,
+            verdict=_verdict(each, partner, sizes, sample.noun)
+            if place < len(flagged)
+            else f"Not flagged. The nearest other class is {each.lookalike.label}.",
+            pictures=_pictures(each),
+        )
+
+
+def notes(sample: Sample, ranking: Ranking) -> Iterator[str]:
+    noun, compared, flagged = sample.noun, len(ranking.comparisons), ranking.flagged()
+    yield (
+        f"Flagged: {len(flagged):,} of {compared:,} {noun}s. {ranking.agreeing:,} look most like "
+        "their own class. A flag is a reason to look, and no label is changed."
+    )
+    if ranking.is_weak:
+        yield (
+            "The features do not tell these classes apart, so this audit can neither find errors "
+            "nor rule them out. It needs closer images or more dates."
+        )
+    if 2 in Counter(unit.label for unit in sample.units).values():
+        yield (
+            f"Where a class has only two {noun}s, the audit cannot know which of them is wrong: "
+            "both are suspect."
+        )
+    ranked = {each.unit.name for each in ranking.comparisons}
+    if alone := [unit.name for unit in sample.units if unit.name not in ranked]:
+        yield (
+            f"Not compared, for want of a replicate on a like date: {len(alone):,} {noun}s "
+            f"({in_brief(alone)})."
+        )
+
+
+def _verdict(each: Comparison, partner: Comparison | None, sizes: Counter[str], noun: str) -> str:
+    label, other = each.unit.label, each.lookalike.label
+    text = f"Labelled {label}, and looks more like {other}."
+    if partner and sizes[label] == sizes[other] == 2:
+        return f"{text} Either it was swapped with {partner.unit.name}, or their replicates were."
+    if partner:
+        return f"{text} It seems to be swapped with {partner.unit.name}."
+    if sizes[label] == 2:
+        return f"{text} The wrong {noun} may be its only replicate, {each.replicate.name}."
+    return text
+
+
+def _pictures(each: Comparison) -> list[list[str | None]]:
+    units = each.unit, each.replicate, each.lookalike
+    shown = {p: sum(p in unit.images for unit in units) for p in each.unit.images}
+    periods = spread([p for p in shown if shown[p] == max(shown.values())], _DATES_SHOWN)
+    return [
+        [next((row["image_id"] for row in u.images.get(period, [])[n:]), None) for u in units]
+        for period in periods
+        for n in range(min(len(each.unit.images[period]), _DATES_SHOWN // len(periods)))
+    ]

@@ -1,0 +1,70 @@
+"""Ranking plots by how much more they look like another class than like their own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from baselines.auditing.likeness import Likeness
+from baselines.auditing.sample import Sample, Unit
+
+_UNITS_AT_ONCE = 512
+_DEVIATIONS = 3.5 * 1.4826  # Standard ones, from the median absolute deviation.
+_ALWAYS_FLAGGED = 0.2  # In a small field, the errors themselves widen the deviation.
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    unit: Unit
+    score: float
+    replicate: Unit  # The most alike of its own class.
+    lookalike: Unit  # The most alike of the class that it resembles.
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    comparisons: list[Comparison]  # The most suspect first.
+
+    @property
+    def agreeing(self) -> int:
+        return sum(each.score < 0 for each in self.comparisons)
+
+    @property
+    def is_weak(self) -> bool:
+        return 2 * self.agreeing < len(self.comparisons)
+
+    def flagged(self) -> list[Comparison]:
+        scores = np.array([each.score for each in self.comparisons])
+        middle = np.median(scores)
+        limit = max(0, middle + _DEVIATIONS * np.median(np.abs(scores - middle)))
+        limit = limit if self.is_weak else min(limit, _ALWAYS_FLAGGED)
+        return [each for each in self.comparisons if each.score > limit]
+
+
+def rank(sample: Sample, likeness: Likeness) -> Ranking:
+    """Of the units that share a period with a replicate, and with another class."""
+    return Ranking(sorted(_comparisons(sample.units, likeness), key=lambda each: -each.score))
+
+
+def _comparisons(units: list[Unit], likeness: Likeness) -> Iterator[Comparison]:
+    labels = np.unique([unit.label for unit in units], return_inverse=True)[1]
+    classes = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+    for start in range(0, len(units), _UNITS_AT_ONCE):
+        alike = likeness.of(start, min(len(units), start + _UNITS_AT_ONCE))
+        resemblances = np.stack([_nearer_half(alike[:, members]) for members in classes], 1)
+        for n, (to_units, to_classes) in enumerate(zip(alike, resemblances, strict=True), start):
+            own, to_classes[labels[n]] = to_classes[labels[n]], np.nan
+            if not (np.isnan(own) or np.isnan(to_classes).all()):
+                other = np.nanargmax(to_classes)
+                replicate, lookalike = (
+                    units[classes[c][np.nanargmax(to_units[classes[c]])]]
+                    for c in (labels[n], other)
+                )
+                yield Comparison(units[n], float(to_classes[other] - own), replicate, lookalike)
+
+
+def _nearer_half(alike: np.ndarray) -> np.ndarray:
+    """Each row's mean over the most alike half of a class, whose others may be wrong themselves."""
+    halves = (np.count_nonzero(~np.isnan(alike), axis=1) + 1) // 2
+    sums = np.nancumsum(-np.sort(-alike, axis=1), axis=1)[np.arange(len(alike)), halves - 1]
+    return np.asarray(sums / np.where(halves, halves, np.nan))

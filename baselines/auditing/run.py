@@ -1,0 +1,47 @@
+"""An audit, from a dataset to its two files."""
+
+from pathlib import Path
+
+from baselines.auditing import findings
+from baselines.auditing.appearance import image_features, side_px
+from baselines.auditing.likeness import Likeness
+from baselines.auditing.picture import draw_suspects
+from baselines.auditing.ranking import rank
+from baselines.auditing.sample import sample_of
+from baselines.image_cache import ImageCache
+from baselines.machine import Machine
+from terraprep.dataset import TerraprepError, os_errors_explained
+from terraprep.dataset.audit import Audit, write_audit
+from terraprep.dataset.files import REPORT, is_among_images
+from terraprep.dataset.reader import Reader
+
+
+def audit_folder(reader: Reader, out: Path | None) -> Path:
+    """By default, where `terraprep report` looks."""
+    dataset = Path(reader.location)
+    folder = out or (dataset / REPORT if reader.is_dataset_folder else Path("audit"))
+    if is_among_images(folder, dataset):
+        raise TerraprepError(f"{folder} is among the dataset's images. Choose another --out.")
+    return folder
+
+
+def audit_dataset(reader: Reader, folder: Path, machine: Machine, backbone: str = "") -> Audit:
+    sample = sample_of(reader)
+    with os_errors_explained(folder):
+        folder.mkdir(parents=True, exist_ok=True)  # Fails now, and not after the slow part.
+        ranking = rank(sample, Likeness(sample, image_features(sample, reader, machine, backbone)))
+        if not ranking.comparisons:
+            raise TerraprepError(
+                f"No {sample.noun} of {reader.info.name} is seen on a like date to both a "
+                "replicate and another class. Add images of the same days for all of them."
+            )
+        notes, suspects = findings.notes(sample, ranking), findings.suspects(sample, ranking)
+        audit = Audit(reader.fingerprint, list(notes), list(suspects))
+        cache, side = ImageCache.of(machine), side_px(sample)
+        checksums = {
+            row["image_id"]: row["sha256"] for rows in reader.rows.values() for row in rows
+        }
+        title = f"Planting audit of {reader.info.name}"
+        draw_suspects(folder / "audit.png", title, audit, lambda i: cache.read(checksums[i], side))
+        write_audit(folder, audit)
+    return audit
