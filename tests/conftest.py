@@ -52,3 +52,40 @@ def dataset(cropped, tmp_path):
 @pytest.fixture
 def home(tmp_path):
     return tmp_path / "home"
+
+
+@pytest.fixture
+def own_folders(tmp_path, monkeypatch):
+    """For the baselines, which write to a cache and to the current folder."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def resnet18():
+    import timm
+
+    try:
+        timm.create_model("resnet18.tv_in1k", pretrained=True)
+    except OSError:
+        pytest.skip("pretrained weights cannot be downloaded")
+    return ("--backbone", "resnet18.tv_in1k")
+
+
+@pytest.fixture
+def open_page():
+    """Opens a file in Chromium with no network. A script error or a request fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("Chromium is not on the PATH")
+    faults = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
+        page.set_default_timeout(15_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
+        yield lambda path: page.goto(path.as_uri()) and page
+    assert faults == []

@@ -11,12 +11,14 @@ import pytest
 from archive import Capture, plots_of
 from click.testing import CliRunner
 
-from terraprep.cli.main import main
+import terraprep.cli.main as cli
 
 REPOSITORY = Path(__file__).parent.parent
 REAL = REPOSITORY.parent / "shared/real"
 needs_real = pytest.mark.skipif(not REAL.is_dir(), reason="../shared/real is absent")
 COMMAND = [sys.executable, "-m", "terraprep"]
+TINY = ("--backbone", "test_resnet", "--no-pretrained", "--size", 64)
+QUICK = (*TINY, "--epochs", 2, "--batch", 4)
 
 CULTIVAR, OTHER = "PI_257599", "PI_154987"
 TEST_PLOT, TRAIN_PLOT = plots_of(CULTIVAR)
@@ -27,11 +29,15 @@ def name(second=0, day="2017-06-09", hour=11):
     return f"{day}__{hour}-{second // 60:02}-{second % 60:02}-120"
 
 
-def terraprep(*words, fails=False):
-    """The command's output. A failure must be a message, not a traceback."""
-    result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+def call(module, *words, fails=False):
+    """The output of a module's command. A failure must be a message, not a traceback."""
+    result = CliRunner().invoke(module.main, list(map(str, words)), catch_exceptions=False)
     assert (result.exit_code != 0) == fails, result.output
     return result.output
+
+
+def terraprep(*words, fails=False):
+    return call(cli, *words, fails=fails)
 
 
 def crop(source, out, *options, season=4, fails=False):

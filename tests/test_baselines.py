@@ -10,42 +10,19 @@ import time
 import pytest
 import timm
 import torch
-from click.testing import CliRunner
 from confined import publish, run_python
 from copies import TEST, kaggle_files, picture, plant, write
-from helpers import REAL, edit_info, files_in, needs_real, rows, terraprep
+from helpers import QUICK, REAL, TINY, call, edit_info, files_in, needs_real, rows, terraprep
 from loopback_hub import Hub
 
 from baselines import evaluate, predict, reproduce, train
 
-TINY = ("--backbone", "test_resnet", "--no-pretrained", "--size", 64)
-QUICK = (*TINY, "--epochs", 2, "--batch", 4)
-
-
-@pytest.fixture(autouse=True)
-def own_folders(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("own_folders")
 
 
 @pytest.fixture
 def run(tmp_path):
     return tmp_path / "run"
-
-
-@pytest.fixture(scope="module")
-def resnet18():
-    try:
-        timm.create_model("resnet18.tv_in1k", pretrained=True)
-    except OSError:
-        pytest.skip("pretrained weights cannot be downloaded")
-    return ("--backbone", "resnet18.tv_in1k")
-
-
-def call(command, *words, fails=False):
-    result = CliRunner().invoke(command.main, list(map(str, words)), catch_exceptions=False)
-    assert (result.exit_code != 0) == fails, result.output
-    return result.output
 
 
 def metrics(folder):

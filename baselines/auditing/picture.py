@@ -29,7 +29,9 @@ def draw_suspects(
             f"Replicate: {suspect.replicate}",
             f"Lookalike, {suspect.resembles}: {suspect.lookalike}",
         )
-        for column, (axes, name) in enumerate(zip(strip.subplots(1, 3), names, strict=True)):
+        for column, (axes, name) in enumerate(
+            zip(strip.subplots(1, 3, gridspec_kw={"wspace": 0.08}), names, strict=True)
+        ):
             axes.set_title(shorten(name, 75), size=8, parse_math=False)
             axes.set(xlim=(0, len(suspect.pictures)), ylim=(0, 1))
             axes.set_axis_off()

@@ -13,6 +13,11 @@ function coverageSection() {
   const height = labels.length > 30 ? 13 : 22;
   const panelWidth = moments.length * width;
 
+  // Days with images are named first, and then others where there is room.
+  const named = [];
+  for (const [some, room] of [[[...seen].sort((a, b) => a - b), 22], [moments.keys(), 60]])
+    for (const moment of some) if (named.every((other) => Math.abs(other - moment) * width >= room)) named.push(moment);
+
   function panel(split) {
     const shades = new Map(); // One path a shade: a rectangle a cell would be slow to draw.
     labels.forEach((label, row) => moments.forEach((_, moment) => {
@@ -31,9 +36,8 @@ function coverageSection() {
       onmousemove: (event) => (tip.textContent = `${at(event)[0]}: ${counted(at(event)[1].length, "image")}`),
       onclick: (event) => at(event)[1].length && showCrops(...at(event)),
     }, tip, [...shades].map(([shade, d]) => svg("path", shade ? { d, class: "filled", "fill-opacity": 0.3 + 0.14 * shade } : { d, class: "gap" })));
-    const every = Math.ceil(15 / width);
-    const dates = moments.map((name, moment) => moment % every === 0 &&
-      svg("text", { class: seen.has(moment) ? null : "alarm", transform: `translate(${(moment + 0.5) * width + 3} -5) rotate(-55)` }, shorten(name, 20)));
+    const dates = named.map((moment) =>
+      svg("text", { transform: `translate(${(moment + 0.5) * width + 3} -5) rotate(-55)` }, shorten(moments[moment], 20)));
     return svg("g", { class: SPLITS[split], transform: `translate(${left + split * (panelWidth + 50)} ${top})` },
       svg("text", { class: "side", y: 14 - top }, SPLITS[split]), dates, grid);
   }
@@ -42,13 +46,17 @@ function coverageSection() {
   const names = labels.map((label, row) => svg("text",
     { x: left - 8, y: top + (row + 0.5) * height + 4, "text-anchor": "end", class: isLacking(label) ? "alarm" : null },
     shorten(className(label), 26)));
+  const bare = [...moments.keys()].filter((moment) => !seen.has(moment));
+  const spans = [...groupBy(bare.entries(), ([n, moment]) => moment - n).values()].map((run) =>
+    [...new Set([moments[run[0][1]], moments[run.at(-1)[1]]])].join(" to "));
+  const lacking = SPLITS.map((_, split) => data.classes.filter((_, label) => !has(split, label)));
   const gaps = [
-    ["Days with no images", moments.filter((_, moment) => !seen.has(moment))],
-    ...SPLITS.map((split, n) => [`Classes with no ${split} images`, data.classes.filter((_, label) => !has(n, label))]),
-  ].filter(([, found]) => found.length);
+    ["Days with no images", bare.length, spans],
+    ...SPLITS.map((split, n) => [`Classes with no ${split} images`, lacking[n].length, lacking[n]]),
+  ].filter(([, count]) => count);
   return [
     "Images by class and day",
-    gaps.length ? gaps.map(([what, found]) => soft(html("b", {}, `${what} (${found.length}): `), inBrief(found))) : soft("Every class has images in both splits."),
+    gaps.length ? gaps.map(([what, count, found]) => soft(html("b", {}, `${what} (${count}): `), inBrief(found))) : soft("Every class has images in both splits."),
     legend(...SPLITS.map((split) => [{ class: `filled ${split}` }, `${split}, up to ${counted(most, "image")}`]), [{ class: "gap" }, "none"]),
     html("div", { class: "scroll" }, svg("svg", { width: left + 2 * panelWidth + 90, height: top + labels.length * height + 4, style: "margin-top: 10px" }, names, panel(0), panel(1))),
   ];

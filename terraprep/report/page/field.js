@@ -20,7 +20,7 @@ function fieldSection() {
   const selected = field.plots.filter((plot) => plot.split).length;
   return [
     data.field ? "Field" : "Plants",
-    soft(`${number(selected - empty.length)} of ${counted(selected, data.unit)} have images; the darkest has ${number(most)}. Click a ${data.unit} to see them.`),
+    soft(`${number(selected - empty.length)} of ${counted(selected, data.unit)} have images, up to ${number(most)} each; more is darker. Click a ${data.unit} to see them.`),
     map,
     legend(
       ...SPLITS.map((split) => [{ class: `plot ${split}` }, split]),
