@@ -8,6 +8,7 @@ import geopandas
 import numpy as np
 from drawn_field import plot_looks, write_scan
 from options import REAL
+from timing import print_header, print_row
 
 import terraprep
 from terraprep.geometry.coordinates import GantryPoint
@@ -17,11 +18,9 @@ DRONE_ROW_SPACING_M = 0.9
 
 
 def miss(recipe, source: Path, scratch: Path, expected: np.ndarray) -> float:
-    """Infinite where either axis has no answer."""
+    """An axis with no answer counts as 0, and so misses by its whole offset."""
     found = terraprep.align_map(recipe, source, scratch / "align.png")
-    if any(note.startswith("No answer") for note in found.notes):
-        print(source, found.notes, expected)
-    return np.inf if found.offset is None else float(np.hypot(*(found.offset - expected)))
+    return float(np.hypot(*((found.offset or (0, 0)) - expected)))
 
 
 def synthetic(growth: float, random: np.random.Generator) -> float:
@@ -51,8 +50,7 @@ def drone(trial: Path, cases: int, random: np.random.Generator) -> list[float]:
 
 
 def report(name: str, misses: list[float]) -> None:
-    figures = f"{100 * np.median(misses):.1f} cm | {100 * max(misses):.1f} cm"
-    print(f"| {name} | {len(misses)} | {figures} |", flush=True)
+    print_row(name, len(misses), *(f"{100 * m:.1f} cm" for m in (np.median(misses), max(misses))))
 
 
 def main() -> None:
@@ -62,7 +60,7 @@ def main() -> None:
     parser.add_argument("--trial", type=Path, default=REAL / "drone_trial")
     options = parser.parse_args()
     random = np.random.default_rng(options.seed)
-    print("| Imagery | Offsets | Median miss | Worst miss |\n|---|--:|--:|--:|")
+    print_header("Imagery", "Offsets", "Median miss", "Worst miss")
     report("Real drone trial", drone(options.trial, 5 * options.cases, random))
     for growth in (0.4, 0.7, 1.0):
         misses = [synthetic(growth, random) for _ in range(options.cases)]

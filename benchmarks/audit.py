@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from drawn_field import SEASON, plot_looks, write_scan
 from options import REAL
+from timing import print_header, print_row
 
 import terraprep
 from baselines.auditing.appearance import image_features
@@ -98,9 +99,7 @@ def measure(name: str, data: Path, really: dict, kinds: list[str], seeds: list[i
             f"{counts[k] / counts['errors']:.0%}" for k in ("top", "flagged", "named", "paired")
         ]
         shares[-1] *= kind == "swapped"
-        print(
-            f"| {name} | {counts['errors']} {kind} | {' | '.join(shares)} | {alarms} |", flush=True
-        )
+        print_row(name, f"{counts['errors']} {kind}", *shares, alarms)
 
 
 def main() -> None:
@@ -108,10 +107,8 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="0 was tuned on")
     parser.add_argument("--leaves", type=Path, default=REAL / "imageclef2013")
     options = parser.parse_args()
-    print(
-        "| Data | Errors | In the top 2k | Flagged | Class named | Paired | False alarms, clean |"
-    )
-    print("|---|---|--:|--:|--:|--:|--:|")
+    shares = ("In the top 2k", "Flagged", "Class named", "Paired")
+    print_header("Data", "Errors", *shares, "False alarms when clean")
     with tempfile.TemporaryDirectory() as scratch:
         for seed in options.seeds:
             folder = Path(scratch, str(seed))

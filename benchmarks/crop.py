@@ -1,59 +1,68 @@
-"""Times `terraprep crop` beside the plain script, whole command against whole script."""
+"""Times `terraprep crop` beside a plain script, beside its codecs, and beside one worker."""
 
 import argparse
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from codec_time import codec_seconds
 from options import option_parser
 from PIL import Image
 from textured_archive import write_archive
-from timing import median_seconds, peak_memory
+from timing import HERE, TERRAPREP, median_costs, print_header, print_row
 
-HERE = Path(__file__).parent
+import terraprep
+
+CASES = {"raw-jpeg": (200, 1500), "raw-png": (30, 250), "geotiff-jpeg": (20, 150)}
 
 
-def compare(kind: str, captures: int, options: argparse.Namespace, scratch: Path) -> None:
-    source, ours, plain = scratch / "source", scratch / "ours", scratch / "plain"
+def compare(case: str, captures: int, options: argparse.Namespace, scratch: Path) -> None:
+    kind, format = case.split("-")
+    source, ours, plain, alone, called = (scratch / name for name in ["source", "a", "b", "c", "d"])
     write_archive(source, kind, captures, options.photos, options.seed)
-    crop = [sys.executable, "-m", "terraprep", "crop", "--season", "4", "--cultivars", "all"]
-    crop += ["--source", source, "--out", ours]
-    script = [sys.executable, HERE / "plain_crop.py", kind, source, plain]
-    ours_s, plain_s = median_seconds({ours: crop, plain: script}, options.rounds)
-    crops = count_equal_crops(ours, plain)
-    shutil.rmtree(ours)
-    memory = peak_memory([*crop, "--workers", "2"])
-    print(
-        f"| {kind} | {captures:,} | {crops:,} | {plain_s:.1f} s | {ours_s:.1f} s "
-        f"| {plain_s / ours_s:.2f}x | {memory / 1e6:.0f} MB |",
-        flush=True,
+    crop = [*TERRAPREP, "crop", "--season", 4, "--cultivars", "all", "--format", format]
+    crop += ["--source", source, "--out"]
+    recipe = terraprep.season_recipe(4, cultivars="all", format=format)
+    works = {
+        ours: [*crop, ours],
+        plain: [sys.executable, HERE / "plain_crop.py", kind, format, source, plain],
+        alone: [*crop, alone, "--workers", 1],
+        called: lambda: terraprep.crop_frames(recipe, source, called),
+    }
+    command, script, one_worker, api = median_costs(works, options.rounds)
+    require_equal_crops(ours, plain)
+    print_row(
+        f"{case}, {captures:,}",
+        *(f"{cost.seconds:.1f} s" for cost in (script, command, api)),
+        f"{script.seconds / command.seconds:.2f}x",
+        f"{command.seconds / codec_seconds(source, ours, format):.2f}x",
+        f"{one_worker.seconds / command.seconds:.2f}x",
+        f"{command.megabytes:.0f} MB",
     )
 
 
-def count_equal_crops(ours: Path, plain: Path) -> int:
+def require_equal_crops(ours: Path, plain: Path) -> None:
     """A ratio means nothing unless both did the same work."""
-    names, others = ({p.relative_to(out) for p in out.rglob("*.jpg")} for out in (ours, plain))
-    if names != others:
+    names, others = ({p.relative_to(out) for p in out.glob("t*/*/*")} for out in (ours, plain))
+    if names != others or not names:
         sys.exit(f"The two made different crops: {sorted(names ^ others)[:3]}")
     for name in sorted(names)[:: max(1, len(names) // 20)]:
         if not np.array_equal(Image.open(ours / name), Image.open(plain / name)):
             sys.exit(f"The two gave different pixels for {name}")
-    return len(names)
 
 
 def main() -> None:
     parser = option_parser(__doc__)
-    parser.add_argument("--raw", type=int, nargs="*", default=[200, 1500], help="captures")
-    parser.add_argument("--geotiff", type=int, nargs="*", default=[20, 200], help="captures")
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--captures", type=int, nargs="+")
     options = parser.parse_args()
-    print("| Input | Captures | Crops | Plain script | terraprep | Ratio | Memory, 2 workers |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    for kind, sizes in (("raw", options.raw), ("geotiff", options.geotiff)):
-        for captures in sizes:
+    times = ("Plain script", "Command", "Python API")
+    print_header("Captures", *times, "Ratio", "Of codec time", "Against 1 worker", "Memory")
+    for case in options.cases:
+        for captures in options.captures or CASES[case]:
             with tempfile.TemporaryDirectory() as scratch:
-                compare(kind, captures, options, Path(scratch))
+                compare(case, captures, options, Path(scratch))
 
 
 if __name__ == "__main__":

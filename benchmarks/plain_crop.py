@@ -1,7 +1,7 @@
 """The script that a capable user would write instead: the yardstick for `terraprep crop`.
 
 It makes the same crops of every Season 4 cultivar, a process a core, with no tables, checksums,
-quality figures or resuming. Usage: plain_crop.py raw|geotiff SOURCE OUT
+quality figures or resuming. Usage: plain_crop.py raw|geotiff jpeg|png SOURCE OUT
 """
 
 import csv
@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-KIND, SOURCE, OUT = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
+KIND, FORMAT, SOURCE, OUT = *sys.argv[1:3], *map(Path, sys.argv[3:])
 if KIND == "raw":
     import cv2
 
@@ -51,9 +51,11 @@ def plan(x, y, height):
 
 def save(pixels, folder, frame):
     folder.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(
-        folder / f"{frame.parent.name}_left.jpg", quality=95, subsampling=0
-    )
+    image, stem = Image.fromarray(pixels), folder / f"{frame.parent.name}_left"
+    if FORMAT == "png":
+        image.save(f"{stem}.png", compress_level=1)  # Its fastest that compresses.
+    else:
+        image.save(f"{stem}.jpg", quality=95, subsampling=0)
 
 
 def crop_raw(frame):

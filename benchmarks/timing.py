@@ -3,40 +3,70 @@
 import shutil
 import statistics
 import subprocess
+import sys
+import tempfile
+import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
-
-def seconds(command: list) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
+TERRAPREP = [sys.executable, "-m", "terraprep"]
+HERE = Path(__file__).parent
 
 
-def peak_memory(command: list) -> int:
-    """Resident bytes of the command and its children together. Polling costs time: run it apart."""
-    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.02)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return peak
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # Peak resident memory of the command and its children together.
 
 
-def median_seconds(commands: dict[Path, list], rounds: int) -> list[float]:
-    """Runs the commands in turn, so that a change in the machine's load touches all alike.
+def cost_of(work: list | Callable[[], object]) -> Cost:
+    """Of a command or, with no memory figure, of a call in this process."""
+    start, peak, ended = time.perf_counter(), 0, threading.Event()
+    if callable(work):
+        work()
+        return Cost(time.perf_counter() - start, 0)
 
-    Each key is the folder that its command writes; the last round's is left there.
+    def watch() -> None:
+        nonlocal peak
+        while not ended.wait(0.1):
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+
+    with tempfile.TemporaryFile() as errors:
+        child = subprocess.Popen(list(map(str, work)), stdout=subprocess.DEVNULL, stderr=errors)
+        process = psutil.Process(child.pid)
+        threading.Thread(target=watch, daemon=True).start()
+        child.wait()
+        ended.set()
+        if child.returncode:
+            errors.seek(0)
+            sys.exit(errors.read().decode())
+    return Cost(time.perf_counter() - start, peak / 1e6)
+
+
+def median_costs(works: dict[Path, list | Callable[[], object]], rounds: int) -> list[Cost]:
+    """Runs them in turn, so that a change in the machine's load touches all alike.
+
+    Each key is the folder that its work writes; the last round's is left there.
     """
-    times: dict[Path, list[float]] = {out: [] for out in commands}
+    costs: dict[Path, list[Cost]] = {out: [] for out in works}
     for _ in range(rounds):
-        for out, command in commands.items():
+        for out, work in works.items():
             shutil.rmtree(out, ignore_errors=True)
-            times[out].append(seconds(command))
-    return [statistics.median(each) for each in times.values()]
+            costs[out].append(cost_of(work))
+    return [Cost(*map(statistics.median, zip(*each, strict=True))) for each in costs.values()]
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print(f"|---|{'--:|' * (len(names) - 1)}")
+
+
+def print_row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
