@@ -28,11 +28,12 @@ def progress(activity: str, unit: str = "images") -> Iterator[OnProgress]:
 class _Display:
     def __init__(self, activity: str, unit: str) -> None:
         self._activity, self._unit = activity, unit
-        self._console = Console(stderr=True)
+        console = Console(stderr=True)
+        self._on_terminal = console.is_terminal
         self._bar = Progress(
             BarColumn(bar_width=16),
             TextColumn("{task.description}"),
-            console=self._console,
+            console=console,
             auto_refresh=False,
         )
         self._task = self._bar.add_task("", total=None)
@@ -40,7 +41,7 @@ class _Display:
         self._total: int | None = -1
 
     def update(self, done: int, total: int | None) -> None:
-        now, on_terminal = time.monotonic(), self._console.is_terminal
+        now, on_terminal = time.monotonic(), self._on_terminal
         if total != self._total:
             self._total, self._started = total, now
             self._next_show = now + (_DRAW_EVERY_S if on_terminal else _FIRST_LOG_S)

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from terraprep.crop.garbage import collecting_rarely
 from terraprep.crop.job import (
     PathLike,
     Sources,
@@ -29,6 +30,7 @@ class _Planned(NamedTuple):
     is_new: bool
 
 
+@collecting_rarely()
 def plan_crops(
     recipe: Recipe,
     source: Sources = None,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,12 @@ class Seen(NamedTuple):
 
     @classmethod
     def parse(cls, signature: int | None, outcome: list[Any]) -> "Seen":
-        return cls(signature, Outcome(Fate(outcome[0]), outcome[1]))
+        return cls(signature, _outcome(*outcome))
+
+
+@cache
+def _outcome(fate: str, plot: int | None) -> Outcome:
+    return Outcome(Fate(fate), plot)
 
 
 @dataclass(slots=True)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from terraprep.crop import to_do
+from terraprep.crop.garbage import collecting_rarely
 from terraprep.crop.job import (
     Job,
     PathLike,
@@ -34,6 +35,7 @@ from terraprep.wording import in_brief
 _COMMIT_EVERY_S = 60
 
 
+@collecting_rarely()
 def crop_frames(
     recipe: Recipe,
     source: Sources = None,

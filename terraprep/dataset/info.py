@@ -33,7 +33,7 @@ class SplitCounts:
                 images=table.num_rows,
                 plots=len(table["plot"].unique().drop_null()),
                 classes=len(table["label"].unique().drop_null()),
-                size_bytes=int(table["size_bytes"].to_numpy().sum()),
+                size_bytes=sum(table["size_bytes"].to_pylist()),  # `to_numpy` imports pandas.
             )
             for split, table in tables.items()
         }

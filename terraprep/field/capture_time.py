@@ -17,8 +17,8 @@ def capture_in(path: str) -> str | None:
 
 def time_of(capture: str) -> datetime:
     """Raises `ValueError` for a time that does not exist."""
-    clock = f"{capture[12:20].replace('-', ':')}.{capture[21:]}"
-    return datetime.fromisoformat(f"{capture[:10]}T{clock}").replace(tzinfo=ARIZONA)
+    day, hour, minute, second = capture[:10], capture[12:14], capture[15:17], capture[18:20]
+    return datetime.fromisoformat(f"{day}T{hour}:{minute}:{second}.{capture[21:]}-07:00")
 
 
 def name_of(taken: datetime) -> str:

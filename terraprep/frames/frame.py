@@ -35,7 +35,7 @@ class Shot:
     synthetic: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which is slow to make for each of a month's captures.
 class Frame(ABC):
     """One lens's picture from one capture, at `path` under `root`."""
 
@@ -52,7 +52,7 @@ class Frame(ABC):
         """North-up RGB. Raises `Damaged` or `OSError`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class AbsentFrame(Frame):
     """Where the archive's layout promises a frame and there is none."""
 

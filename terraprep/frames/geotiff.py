@@ -1,7 +1,6 @@
 """Level 1 GeoTIFFs: the north-up frame, whose bounds give back the lens."""
 
 import logging
-import operator
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +21,7 @@ from terraprep.geometry.coordinates import LonLat
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class GeoTiffFrame(Frame):
     def describe(self, rig: Rig, taken: datetime) -> Shot:
         with (
@@ -65,7 +64,8 @@ class GeoTiffFrame(Frame):
             raise ValueError("it lists no pixels")
         if (page.imagewidth, page.imagelength) != (optics.width_px, optics.height_px):
             raise NotAFrame
-        end = max(map(operator.add, page.dataoffsets, page.databytecounts))
+        last = max(page.dataoffsets)
+        end = last + page.databytecounts[-1 - page.dataoffsets[::-1].index(last)]
         if end > file_bytes:
             raise Damaged(self.path, f"the TIFF is cut short: {file_bytes:,} of {end:,} bytes")
         if 0 in page.databytecounts:

@@ -96,7 +96,7 @@ class _Lister:
     def __init__(self, wanted: Wanted) -> None:
         self._wanted = wanted
         self.listing = Listing()
-        self.captures: dict[tuple[str, Camera], Capture] = {}
+        self.captures: dict[str, Capture] = {}
         self.outside: set[str] = set()
 
     def should_enter(self, folder: str) -> bool:
@@ -109,9 +109,9 @@ class _Lister:
         if not is_captures:
             self.listing.folders.add(printable(folder.path))
         # Within a capture's folder, a worker reports a file's fault if it matters.
-        self.listing.unusable += (
-            Skip(*fault) for fault in folder.faults if not is_captures or fault[0] == folder.path
-        )
+        for path, reason in folder.faults:
+            if not is_captures or path == folder.path:
+                self.listing.unusable.append(Skip(path, reason))
         found = frames_in(source, folder.path, folder.names, self._wanted.cameras)
         if folder.is_empty and CAPTURE_NAME.fullmatch(os.path.basename(folder.path[:-1])):
             reason = "the capture's folder is empty"
@@ -131,12 +131,12 @@ class _Lister:
             self.listing.unusable.append(Skip(frame.path, NO_TIME))
         if name is None or not self._within_dates(name):
             return
-        capture = self.captures.setdefault((name, frame.camera), Capture(name, frame.camera))
+        capture = Capture(name, frame.camera)
+        capture = self.captures.setdefault(capture.image_id, capture)
         capture.frames.append(frame)
         capture.has_image |= has_image
-        capture.signature += sum(
-            zlib.crc32(os.fsencode(f"{file}/{folder.version(file)}")) for file in files
-        )
+        for file in files:
+            capture.signature += zlib.crc32(os.fsencode(f"{file}/{folder.version(file)}"))
 
     def _add_file(self, source: Source, folder: Folder, name: str) -> None:
         path = folder.path + name

@@ -15,7 +15,7 @@ from terraprep.geometry.camera import Optics, PixelWindow, Rig
 _LIT_ROW = 16 * 40  # In a picture this bright, no row of the sensor reads all zeros.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class RawFrame(Frame):
     metadata_path: str
     has_image: bool

@@ -16,6 +16,8 @@ class PlotIndex:
 
     def __init__(self, layout: Layout, margin_m: float) -> None:
         self._bounds = shapely.bounds(layout.outlines).T.copy()
+        envelopes = shapely.envelope(layout.outlines)
+        self._is_upright = shapely.area(layout.outlines) > shapely.area(envelopes) * (1 - 1e-9)
         self._outlines = shapely.to_wkb(layout.outlines).tolist()
         self._own = shapely.to_wkb(layout.own_ground(margin_m)).tolist()
 
@@ -27,6 +29,9 @@ class PlotIndex:
         close = np.flatnonzero(beyond <= reach_m).tolist()
         if not close:
             return []
+        within = [plot for plot in close if beyond[plot] < 0]
+        if len(within) == 1 and self._is_upright[within[0]]:
+            return within  # Its bounds are its outline, which saves most of a plan's geometry.
         outlines = shapely.from_wkb([self._outlines[plot] for plot in close])
         to_edge = shapely.distance(shapely.boundary(outlines), shapely.points(x, y))
         depths = np.where(shapely.contains_xy(outlines, x, y), to_edge, -to_edge).tolist()

@@ -5,10 +5,13 @@ import socket
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from typing import BinaryIO
 
 from terraprep.errors import TerraprepError
 from terraprep.storage.source import Folder, Source
+
+_NAME = attrgetter("name")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +56,11 @@ class LocalSource(Source):
         while pending:
             folder, folders = self._list(pending.pop())
             # Sorted, so that which of two links to one folder is followed never varies.
-            for entry in sorted(folders, key=lambda entry: entry.name, reverse=True):
+            for entry in sorted(folders, key=_NAME, reverse=True):
                 target = os.path.realpath(entry.path) if entry.is_symlink() else None
                 if should_enter(entry.name) and target not in followed:
-                    followed.update(filter(None, [target]))
+                    if target:
+                        followed.add(target)
                     pending.append(f"{folder.path}{entry.name}/")
             yield folder
 

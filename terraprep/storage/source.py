@@ -23,7 +23,7 @@ class Files(ABC):
             return file.read(most)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Folder:
     path: str  # Empty for the root, and otherwise ending in a slash.
     names: list[str]  # Of its files, sorted.
