@@ -11,12 +11,13 @@ test: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/lint-imports --no-cache
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 bench: .venv/.dev
-	$(BIN)/python benchmarks/crop.py
-	$(BIN)/python benchmarks/pack.py
-	$(BIN)/python benchmarks/train.py
+	for name in crop mosaic month growth pack train align audit; do \
+		$(BIN)/python benchmarks/$$name.py || exit; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

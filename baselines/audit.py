@@ -32,7 +32,7 @@ def main(data: str, out: Path | None, **given: Any) -> None:
     for rank, suspect in enumerate(audit.flagged[:_MOST_LISTED], 1):
         click.echo(f"{rank}. {suspect.name}: {suspect.verdict}")
     click.echo("\n".join([*audit.notes, f"Wrote audit.json and audit.png in {folder}"]))
-    if out is None and reader.is_dataset_folder:
+    if out is None and not reader.is_sharded:
         click.echo(f"To see them on the field map, run: terraprep report {data}")
 
 

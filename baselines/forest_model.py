@@ -11,7 +11,7 @@ import numpy as np
 from baselines.clock import Clock
 from baselines.holdout import Holdout
 from baselines.machine import Machine
-from baselines.run_folder import FEATURES, FORESTS, WEIGHTS, damaged, load_tensors, save_weights
+from baselines.run_folder import FEATURES, FORESTS, WEIGHTS, damaged, load_tensors, save_tensors
 from baselines.settings import Settings
 from baselines.trees import Forest, grow_forest
 from baselines.window_features import WindowFeatures
@@ -71,7 +71,7 @@ class ForestModel:
         return np.asarray(found / found.sum(1, keepdims=True))
 
     def save(self, folder: Path) -> None:
-        save_weights(folder, self._features.trunk)
+        save_tensors(folder / WEIGHTS, self._features.trunk.state_dict())
         arrays: dict[str, Any] = {
             f"{number} {name}": array
             for number, forest in enumerate(self._forests.values())

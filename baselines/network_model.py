@@ -14,12 +14,11 @@ from baselines.holdout import Holdout
 from baselines.image_cache import ImageCache
 from baselines.machine import Machine
 from baselines.network import Network
-from baselines.run_folder import CHECKPOINT, WEIGHTS, load_tensors, save_weights
+from baselines.run_folder import CHECKPOINT, WEIGHTS, load_tensors, save_tensors
 from baselines.settings import Settings
 from baselines.stepper import Stepper, images_that_fit
 from baselines.views import ViewSet, flipped
 from terraprep.dataset import TerraprepError
-from terraprep.dataset.atomic import replacing
 from terraprep.dataset.schema import Row
 
 
@@ -71,7 +70,7 @@ class NetworkModel:
         return machine.total(found).numpy()
 
     def save(self, folder: Path) -> None:
-        save_weights(folder, self.module)
+        save_tensors(folder / WEIGHTS, self.module.state_dict())
 
     def load(self, folder: Path) -> None:
         self.module.load_state_dict(load_tensors(folder / WEIGHTS))
@@ -116,8 +115,7 @@ class NetworkModel:
                 "scaler": stepper.scaler.state_dict(),
                 "history": history,
             }
-            with replacing(path) as partial, partial.open("wb") as file:
-                torch.save(state, file)
+            save_tensors(path, state)
 
     def _resume(self, path: Path, stepper: Stepper) -> list[dict[str, float]]:
         if not path.exists():

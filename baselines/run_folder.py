@@ -1,5 +1,6 @@
 """A run's folder: its names, its record, and who may write there."""
 
+import io
 import json
 import pickle
 from collections.abc import Iterator
@@ -11,11 +12,10 @@ from platform import python_version
 from typing import Any
 
 import torch
-from torch import nn
 
 from baselines.settings import Settings
 from terraprep.dataset import TerraprepError
-from terraprep.dataset.atomic import replacing, write_json
+from terraprep.dataset.atomic import write_bytes, write_json
 from terraprep.dataset.lock import locked
 
 FORMAT_VERSION = 1
@@ -43,11 +43,19 @@ def read_record(folder: Path) -> RunRecord:
         saved = json.loads((folder / RECORD).read_bytes())
         if saved["format_version"] > FORMAT_VERSION:
             raise TerraprepError(
-                f"{folder} is a run of format {saved['format_version']}. Upgrade terraprep."
+                f"{folder} is a run of format {saved['format_version']}, and this terraprep reads "
+                f"format {FORMAT_VERSION}. Upgrade terraprep."
             )
         saved["settings"] = Settings(**saved["settings"])
         return RunRecord(**{name: saved[name] for name in RunRecord.__slots__})
-    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
+    except (
+        FileNotFoundError,
+        NotADirectoryError,
+        ValueError,
+        LookupError,
+        TypeError,
+        RecursionError,
+    ):
         raise TerraprepError(
             f"{folder} is not a run folder: it has no sound {RECORD}. Give a folder that "
             "baselines.train wrote or, to train, a new one."
@@ -59,7 +67,7 @@ def read_metrics(folder: Path) -> dict[str, Any] | None:
     path = folder / METRICS
     try:
         return dict(json.loads(path.read_bytes())) if path.exists() else None
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         raise damaged(path) from None
 
 
@@ -99,9 +107,10 @@ def claimed(folder: Path, record: RunRecord) -> Iterator[None]:
         yield
 
 
-def save_weights(folder: Path, module: nn.Module) -> None:
-    with replacing(folder / WEIGHTS) as partial, partial.open("wb") as file:
-        torch.save(module.state_dict(), file)
+def save_tensors(path: Path, state: Any) -> None:
+    """Through memory, because torch reports a full disk as a fault of its own."""
+    torch.save(state, data := io.BytesIO())
+    write_bytes(path, data.getvalue())
 
 
 def load_tensors(path: Path) -> Any:

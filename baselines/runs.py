@@ -19,7 +19,7 @@ from baselines.scores import score
 from baselines.settings import Settings
 from baselines.views import cached_sides
 from terraprep.dataset import TerraprepError
-from terraprep.dataset.atomic import write_json
+from terraprep.dataset.atomic import require_replaceable, write_json
 from terraprep.dataset.reader import Reader, open_reader
 
 if TYPE_CHECKING:
@@ -100,8 +100,7 @@ def predict(
     folder: Path, out: Path, machine: Machine, data: str | None = None, flips: bool | None = None
 ) -> int:
     """Writes a Kaggle submission, and returns its number of rows."""
-    if out.exists() and not out.read_bytes().startswith(b"filename,cultivar"):
-        raise TerraprepError(f"{out} exists, and is not a submission. Choose another --out.")
+    require_replaceable(out, "submission", b"filename,cultivar")
     _, reader, probabilities = _score_test_split(folder, machine, data, flips)
     if machine.rank == 0:
         results.write_submission(out, reader, probabilities)

@@ -22,11 +22,15 @@ def os_errors_explained(place: os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise TerraprepError(
-            f"{error.strerror or error}: {error.filename or place}. Nothing finished is lost. Mend "
-            "that (free some space, or check the path and its permissions), and run the same "
-            "command again."
-        ) from error
+        raise _explained(error, place) from error
+
+
+def _explained(error: OSError, place: os.PathLike[str] | None) -> TerraprepError:
+    cause = ": ".join(map(str, filter(None, (error.strerror or error, error.filename or place))))
+    return TerraprepError(
+        f"{cause}. Nothing finished is lost. Mend that (free some space, or check the path and "
+        "its permissions), and run the same command again."
+    )
 
 
 @contextmanager
@@ -39,9 +43,14 @@ def errors_as_messages() -> Iterator[None]:
     try:
         yield
     except (TerraprepError, OSError) as error:
-        message = click.ClickException(str(error))
+        message = click.ClickException(
+            str(_explained(error, None) if isinstance(error, OSError) else error)
+        )
         message.exit_code = getattr(error, "exit_status", 1)  # type: ignore[misc]
         raise message from error
+    except MemoryError:
+        advice = "Run the same command again with more, or with fewer --workers."
+        raise click.ClickException(f"There is not enough memory. {advice}") from None
     except KeyboardInterrupt:
         click.echo("Stopped. Run the same command again to go on.", err=True)
         raise click.exceptions.Exit(130) from None

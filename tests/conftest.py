@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+from types import SimpleNamespace
 
 import pytest
 from helpers import CULTIVAR, OTHER, crop, terraprep, write_scan
@@ -52,6 +54,21 @@ def dataset(cropped, tmp_path):
 @pytest.fixture
 def home(tmp_path):
     return tmp_path / "home"
+
+
+@pytest.fixture
+def disk(tmp_path):
+    """A file system of its own, to fill."""
+    path = tmp_path / "disk"
+    path.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "tmpfs", path], capture_output=True).returncode:
+        pytest.skip("cannot mount a small file system")
+
+    def resize(size):
+        subprocess.run(["mount", "-o", f"remount,size={int(size)}", path], check=True)
+
+    yield SimpleNamespace(path=path, resize=resize)
+    subprocess.run(["umount", "--lazy", path], check=True)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from archive import PLOT_LENGTH, PLOT_WIDTH, Capture, plot_centre
 from helpers import CULTIVAR, REAL, TRAIN_PLOT, crop, name, needs_real, rows, terraprep
 from PIL import Image
-from trial import Trial, write_raster
+from trial import Trial
 
 from terraprep import align_map, plots_recipe
 
@@ -32,13 +32,6 @@ def write_rows(source, east, north, row_m=0.3):
         is_green = np.outer(along | (row_m > 1), across).view(np.uint8)
         capture.write_raw(source, np.array([SOIL, GREEN], np.uint8).take(is_green, axis=0))
     return source
-
-
-def green_trial(path, trial):
-    bands, transform = trial.picture(0.04, trial.outlines().buffer(-0.25))
-    return write_raster(
-        path, np.uint8([GREEN, SOIL])[bands[0] // 255].transpose(2, 0, 1), transform
-    )
 
 
 def pixels_of(path, colour):
@@ -70,7 +63,7 @@ def test_a_closed_canopy_gives_no_answer(source, tmp_path):
 @pytest.mark.parametrize("turn", [0, 25, 100])
 def test_a_turned_trials_offset_is_found(source, tmp_path, turn):
     trial = Trial(tuple("ABCD" * 6), across=6, turn=turn)
-    green_trial(source / "june.tif", trial)
+    trial.write_green_mosaic(source / "june.tif")
     table = trial.table()
     table.set_geometry(table.translate(0.3, -0.2)).to_file(tmp_path / "plots.gpkg")
     found = align_map(plots_recipe(tmp_path / "plots.gpkg", "entry"), source, tmp_path / "a.png")
@@ -107,7 +100,13 @@ def test_a_frames_overlay_shows_the_crop_that_is_made(source, out, tmp_path, wri
 
 def test_a_mosaics_overlay_zooms_and_replaces_only_its_own_picture(source, tmp_path):
     trial, picture = Trial(tuple("ABCD" * 12), across=12, turn=20), tmp_path / "overlay.png"
-    words = ["overlay", green_trial(source / "june.tif", trial), "--label", "entry", "--plots"]
+    words = [
+        "overlay",
+        trial.write_green_mosaic(source / "june.tif"),
+        "--label",
+        "entry",
+        "--plots",
+    ]
     words += [trial.write_map(tmp_path / "plots.gpkg"), "--out", picture]
     assert "48 plots to crop" in terraprep(*words)
     whole = len(pixels_of(picture, CROP))

@@ -111,8 +111,11 @@ def test_a_table_as_people_save_it_gives_the_same_dataset(source, out, tmp_path,
     [
         (lambda text: f"{text}2017-06-01__10-29-44-177.jpg,{OTHER}\n", "on line 2 and as"),
         (lambda text: text.partition("\n")[2], "has no header"),
-        (lambda text: text.replace("PI_154987", "PI,154987"), "line 3, does not fit"),
-        (lambda text: text.replace("PI_154987", '"PI_154987'), "does not fit"),
+        (
+            lambda text: text.replace("PI_154987", "PI,154987"),
+            "line 3, has more cells than the header",
+        ),
+        (lambda text: text.replace("PI_154987", '"PI_154987'), "line 3, opens a quote"),
         (lambda text: text.encode("utf-16"), "Save it as CSV UTF-8"),
         (lambda text: text.replace("cultivar", "cultivar,Cultivar"), "two cultivar columns"),
     ],

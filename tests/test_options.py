@@ -1,5 +1,6 @@
 """Recipes, the dry run, and what a user's mistake gets."""
 
+import importlib
 import os
 import shlex
 import subprocess
@@ -13,6 +14,7 @@ from helpers import (
     CULTIVAR,
     OTHER,
     TRAIN_PLOT,
+    call,
     contents,
     crop,
     info,
@@ -22,6 +24,7 @@ from helpers import (
 )
 
 from terraprep import crop_frames, plan_crops, season_recipe
+from terraprep.cli.main import main
 from terraprep.parallel import worker_count
 
 
@@ -145,3 +148,14 @@ def test_help_loads_no_heavy_library():
     script = "import sys, terraprep.cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "pyarrow", "pydantic", "rich", "cv2"} & set(loaded)
+
+
+@pytest.mark.parametrize("module", ["audit", "evaluate", "predict", "reproduce", "train"])
+def test_each_baselines_help_has_an_example(module):
+    output = call(importlib.import_module(f"baselines.{module}"), "--help")
+    assert f"  python -m baselines.{module}" in output
+
+
+@pytest.mark.parametrize("command", main.commands)
+def test_each_commands_help_has_an_example(command):
+    assert f"  terraprep {command}" in terraprep(command, "--help")

@@ -107,19 +107,12 @@ def test_a_second_run_at_once_is_refused(scan, out):
 
 
 @pytest.mark.parametrize("megabytes", [0.02, 1, 15])
-def test_after_a_full_disk_the_same_command_finishes(scan, tmp_path, megabytes):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", f"size={int(megabytes * 1e6)}", "tmpfs", disk]
-    if subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("cannot mount a small file system")
-    try:
-        assert "No space left" in crop(scan[0], disk / "data", "--workers", 2, fails=True)
-        subprocess.run(["mount", "-o", "remount,size=500m", disk], check=True)
-        crop(scan[0], disk / "data")
-        assert contents(disk / "data") == scan[1]
-    finally:
-        subprocess.run(["umount", disk], check=True)
+def test_after_a_full_disk_the_same_command_finishes(scan, disk, megabytes):
+    disk.resize(megabytes * 1e6)
+    assert "No space left" in crop(scan[0], disk.path / "data", "--workers", 2, fails=True)
+    disk.resize(500e6)
+    crop(scan[0], disk.path / "data")
+    assert contents(disk.path / "data") == scan[1]
 
 
 def test_a_run_that_dies_at_any_rename_is_finished_by_the_next(source, tmp_path, monkeypatch):

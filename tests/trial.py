@@ -61,6 +61,12 @@ class Trial:
         bands, transform = self.picture(pixel_m)
         return write_raster(path, change(bands) if change else bands, transform, **options)
 
+    def write_green_mosaic(self, path):
+        """Plants in the middle of each plot, and soil around them."""
+        bands, transform = self.picture(0.04, self.outlines().buffer(-0.25))
+        colours = np.uint8([(60, 140, 50), (150, 122, 98)])
+        return write_raster(path, colours[bands[0] // SOIL].transpose(2, 0, 1), transform)
+
 
 def write_raster(path, bands, transform, tags=None, crs=CRS, **options):
     path.parent.mkdir(parents=True, exist_ok=True)

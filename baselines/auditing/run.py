@@ -12,16 +12,15 @@ from baselines.image_cache import ImageCache
 from baselines.machine import Machine
 from terraprep.dataset import TerraprepError, os_errors_explained
 from terraprep.dataset.audit import Audit, write_audit
-from terraprep.dataset.files import REPORT, is_among_images
+from terraprep.dataset.files import REPORT, refuse_among_images
 from terraprep.dataset.reader import Reader
 
 
 def audit_folder(reader: Reader, out: Path | None) -> Path:
     """By default, where `terraprep report` looks."""
     dataset = Path(reader.location)
-    folder = out or (dataset / REPORT if reader.is_dataset_folder else Path("audit"))
-    if is_among_images(folder, dataset):
-        raise TerraprepError(f"{folder} is among the dataset's images. Choose another --out.")
+    folder = out or (Path("audit") if reader.is_sharded else dataset / REPORT)
+    refuse_among_images(folder, dataset)
     return folder
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from terraprep.alignment.align_picture import draw_panel, draw_panels
-from terraprep.alignment.drawing import require_replaceable, save
+from terraprep.alignment.drawing import require_picture_path, save
 from terraprep.alignment.estimate import Finding, estimate, focused
 from terraprep.alignment.lattice import Lattice
 from terraprep.alignment.patches import FrameSample, Patch, mosaic_patches
@@ -61,7 +61,7 @@ def align_map(
 ) -> Alignment:
     """Measures a sample of the imagery, and draws what it saw at `out`."""
     path, sightings, panels = Path(out).expanduser(), [], []
-    require_replaceable(path)
+    require_picture_path(path)
     with os_errors_explained(path):
         job = find_imagery(recipe, open_sources(recipe, source), {}, on_progress)
         for name, lattice, patches in _samples(job, worker_count(workers), on_progress):

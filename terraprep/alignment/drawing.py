@@ -8,8 +8,7 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
-from terraprep.dataset.atomic import replacing
-from terraprep.errors import TerraprepError
+from terraprep.dataset.atomic import replacing, require_replaceable
 
 INK, PAPER = "#1d2327", "#ffffff"
 _SOFTWARE = "terraprep"
@@ -40,13 +39,8 @@ def captioned(
     return sheet
 
 
-def require_replaceable(path: Path) -> None:
-    if path.suffix.lower() != ".png":
-        raise TerraprepError(f"--out is {path}. Give a file name that ends in .png.")
-    if path.exists():
-        with path.open("rb") as file:
-            if f"Software\0{_SOFTWARE}".encode() not in file.read(200):
-                raise TerraprepError(f"{path} is not a picture of ours. Choose another --out.")
+def require_picture_path(path: Path) -> None:
+    require_replaceable(path, "picture", f"Software\0{_SOFTWARE}".encode(), ".png")
 
 
 def save(picture: Image.Image, path: Path) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from terraprep.alignment.drawing import require_replaceable, save
+from terraprep.alignment.drawing import require_picture_path, save
 from terraprep.alignment.overlay_picture import Scene, draw_scene
 from terraprep.crop.job import PathLike, find_imagery, frame_cutter, gantry_layout, open_sources
 from terraprep.crop.recipe import Recipe
@@ -33,7 +33,7 @@ def draw_overlay(
 ) -> list[str]:
     """Returns the picture's caption. `around` names a plot to zoom in on, in a mosaic."""
     path, (folder, name) = Path(out).expanduser(), os.path.split(str(image))
-    require_replaceable(path)
+    require_picture_path(path)
     season = recipe.season
     # One image is asked for, so only the dates beyond which its labels would be wrong apply.
     first, last = (season.sown, season.ends) if season else (None, None)

@@ -38,7 +38,9 @@ class Flights:
             signature = zlib.crc32(f"{mosaic.version} {mosaic.day}".encode())
             cuts = [cut for cut in self.cuts[mosaic.name] if is_to_do(cut.image_id, signature)]
             for some in _compact_groups(cuts, mosaic.is_striped, workers):
-                yield MosaicTask(stager, mosaic.file, signature, mosaic.day, mosaic.white, some)
+                yield MosaicTask(
+                    stager, mosaic.file, mosaic.version, signature, mosaic.day, mosaic.white, some
+                )
 
 
 def plan_flights(recipe: Recipe, rasters: Sequence[File], earlier: Mapping[str, date]) -> Flights:

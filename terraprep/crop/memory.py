@@ -52,9 +52,12 @@ class Memory:
     @classmethod
     def read(cls, folder: Path) -> "Memory":
         try:
-            saved = orjson.loads((folder / MEMORY).read_bytes())
-        except (FileNotFoundError, orjson.JSONDecodeError):
+            return cls._parse(orjson.loads((folder / MEMORY).read_bytes()))
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
             return cls()
+
+    @classmethod
+    def _parse(cls, saved: dict[str, Any]) -> "Memory":
         return cls(
             {image: Seen.parse(*seen) for image, seen in saved["images"].items()},
             {

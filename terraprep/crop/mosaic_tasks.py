@@ -39,6 +39,7 @@ class Cut(NamedTuple):
 class MosaicTask:
     stager: Stager
     file: File
+    version: str  # Of the file in which the cuts were placed.
     signature: int
     day: date | None
     white: float
@@ -58,6 +59,11 @@ class MosaicTask:
             raise TerraprepError(
                 f"{self.file.path}: {error.reason}. Copy it again, or take it out of --source."
             ) from None
+        if self.file.source.version(self.file.path) != self.version:
+            raise TerraprepError(
+                f"{self.file.path} changed during the run, so its plots may have moved. Run the "
+                "same command again when nothing is writing to it."
+            )
         yield Batch(results)
 
     def _examine(self, cut: Cut, mosaic: Mosaic | None) -> Result:

@@ -7,17 +7,28 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from terraprep.errors import TerraprepError
+
+_PARTIAL = ".partial-"
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Another name to write to, which takes `path`'s place at the end."""
-    partial = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
-    path.parent.mkdir(parents=True, exist_ok=True)
+def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """Another name to write to, beside `path` or in `scratch`, which takes its place at the end."""
+    partial = (scratch or path.parent) / f"{_PARTIAL}{uuid.uuid4().hex}{path.suffix}"
+    partial.parent.mkdir(parents=True, exist_ok=True)
     try:
         yield partial
+        path.parent.mkdir(exist_ok=True)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def clear_partials(folder: Path) -> None:
+    """Those that a killed run left. Call it only while holding the folder's lock."""
+    for path in folder.glob(f"{_PARTIAL}*"):
+        path.unlink()
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -27,3 +38,15 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 def write_json(path: Path, document: Any) -> None:
     write_bytes(path, json.dumps(document, indent=2).encode() + b"\n")
+
+
+def require_replaceable(path: Path, kind: str, mark: bytes, suffix: str = "") -> None:
+    """An `--out` may replace only an earlier one of its kind, which has `mark` near its start."""
+    if not path.name.lower().endswith(suffix):
+        raise TerraprepError(f"--out is {path}. Give a file name that ends in {suffix}.")
+    if path.exists():
+        with path.open("rb") as file:
+            if mark not in file.read(200):
+                raise TerraprepError(
+                    f"{path} exists, and is not a {kind} of ours. Choose another --out."
+                )

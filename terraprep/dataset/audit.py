@@ -50,5 +50,5 @@ def read_audit(folder: Path) -> Audit | None:
     try:
         saved = json.loads((folder / AUDIT).read_bytes())
         return Audit(**saved | {"ranking": [Suspect(**suspect) for suspect in saved["ranking"]]})
-    except (FileNotFoundError, ValueError, LookupError, TypeError):
+    except (FileNotFoundError, ValueError, LookupError, TypeError, RecursionError):
         return None

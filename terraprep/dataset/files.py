@@ -6,6 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from terraprep.dataset.atomic import replacing
+from terraprep.errors import TerraprepError
+
 SPLITS = ("train", "test")
 CARD = "README.md"
 INFO = "dataset.json"
@@ -45,8 +48,9 @@ def is_inside(file_name: str) -> bool:
     return not (file_name.startswith("/") or "\\" in file_name or ".." in file_name.split("/"))
 
 
-def is_among_images(path: Path, dataset: Path) -> bool:
-    return any(path.resolve().is_relative_to(dataset.resolve() / split) for split in SPLITS)
+def refuse_among_images(out: Path, dataset: Path) -> None:
+    if any(out.resolve().is_relative_to(dataset.resolve() / split) for split in SPLITS):
+        raise TerraprepError(f"{out} is among the dataset's images. Choose another --out.")
 
 
 def shard_glob(split: str) -> str:
@@ -59,10 +63,7 @@ def replace_file(folder: Path, name: str, data: bytes) -> None:
     path = folder / name
     if path.is_file() and path.read_bytes() == data:
         return  # `load_dataset` rebuilds its cache when a file's time changes.
-    partial = folder / SCRATCH / "partial"
-    with partial.open("wb") as file:
+    with replacing(path, folder / SCRATCH) as partial, partial.open("wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
-    path.parent.mkdir(exist_ok=True)
-    partial.replace(path)

@@ -14,6 +14,7 @@ from terraprep.dataset.files import INFO, SPLITS, replace_file
 from terraprep.errors import TerraprepError
 
 FORMAT_VERSION = 1
+MAX_INFO_BYTES = 64 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,8 @@ class DatasetInfo:
 def read_info(folder: Path, name: str = INFO) -> DatasetInfo:
     path = folder / name
     try:
+        if path.stat().st_size > MAX_INFO_BYTES:
+            raise ValueError
         document = json.loads(path.read_bytes())
         version = document["format_version"]
         if version > FORMAT_VERSION:
@@ -85,7 +88,7 @@ def read_info(folder: Path, name: str = INFO) -> DatasetInfo:
             )
         document["counts"] = {split: SplitCounts(**document["counts"][split]) for split in SPLITS}
         return DatasetInfo(**{field.name: document[field.name] for field in fields(DatasetInfo)})
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         raise TerraprepError(
             f"{path} is damaged, or was not written by terraprep. Restore it from a copy, or "
             "choose another folder."

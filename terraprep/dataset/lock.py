@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from terraprep.dataset.atomic import clear_partials
 from terraprep.errors import TerraprepError
 
 
@@ -18,6 +19,7 @@ def locked(path: Path, refusal: str) -> Iterator[None]:
     except Timeout:
         raise TerraprepError(refusal) from None
     try:
+        clear_partials(path.parent)
         yield
     finally:
         lock.release()

@@ -23,11 +23,7 @@ class Reader:
     info: DatasetInfo
     rows: dict[str, list[Row]]  # Of every split, by `image_id`; an empty split has none.
     _folder: Path
-    _is_sharded: bool
-
-    @property
-    def is_dataset_folder(self) -> bool:
-        return not self._is_sharded
+    is_sharded: bool
 
     @property
     def fingerprint(self) -> str:
@@ -41,7 +37,7 @@ class Reader:
     def images(self, split: str, wanted: Collection[str]) -> Iterator[tuple[Row, bytes]]:
         """The images with these ids, in the order that is quickest to read."""
         rows = {row["image_id"]: row for row in self.rows[split] if row["image_id"] in wanted}
-        if not self._is_sharded:
+        if not self.is_sharded:
             for row in rows.values():
                 yield row, (self._folder / split / row["file_name"]).read_bytes()
         elif rows:

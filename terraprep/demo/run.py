@@ -13,7 +13,7 @@ from terraprep.crop.run import crop_frames
 from terraprep.crop.summary import Summary
 from terraprep.demo.archive import write_geotiff, write_raw
 from terraprep.demo.scene import DISTINCT_LOOKS, PLAIN_LOOK, draw_frame
-from terraprep.errors import TerraprepError
+from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.field.capture_time import ARIZONA
 from terraprep.field.season import Season, load_season
 from terraprep.geometry.camera import Camera
@@ -61,7 +61,7 @@ def run_demo(
     season = load_season(4)
     stops = list(_stops(season))
     on_drawn(0, len(stops))
-    with ThreadPoolExecutor(min(workers, _MOST_DRAWN_AT_ONCE)) as pool:
+    with os_errors_explained(folder), ThreadPoolExecutor(min(workers, _MOST_DRAWN_AT_ONCE)) as pool:
         captures = pool.map(partial(_capture, season, folder / "archive"), stops)
         for done, _ in enumerate(captures, 1):
             on_drawn(done, len(stops))

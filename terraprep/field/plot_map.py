@@ -22,6 +22,7 @@ from terraprep.field.sheet_files import (
     OTHER_SPREADSHEETS,
     TEXT_SUFFIXES,
     read_sheet,
+    refuse_size,
 )
 from terraprep.geometry.ground import Shapes
 from terraprep.wording import in_brief
@@ -73,6 +74,8 @@ def _from_wkt(sheet: Sheet) -> tuple[Sheet, Shapes, str | None]:
 
 
 def _from_gis(path: Path, layer: str | None) -> tuple[Sheet, Shapes, Any]:
+    if path.suffix.lower() != ".gpkg":  # Which may hold imagery too, and is read a row at a time.
+        refuse_size(path, path.stat().st_size)
     try:
         with warnings.catch_warnings(action="ignore"):
             if reader := _ARROW_READERS.get(path.suffix.lower()):

@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -18,53 +19,59 @@ OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 MAX_TABLE_BYTES = 256 << 20
 MAX_ROWS = 500_000
 MAX_CELLS = 20_000_000
+MAX_LINE_LETTERS = 1 << 20
 
+_EXCEL_ROWS = 1 << 20  # Which a spreadsheet may save, all but a few of them empty.
 _HEADER_WITHIN = 50
 _Row = tuple[int, list[Cell]]  # With its line.
 
 
 def read_sheet(path: Path, expected: Iterable[str | None], tab: str | None = None) -> Sheet:
     """The header is the row that names most of the `expected` columns; a title may be above it."""
-    keys = heading_keys(expected)
     if path.suffix.lower() in OTHER_SPREADSHEETS:
         raise TerraprepError(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
-    _refuse_size(path, path.stat().st_size)
+    refuse_size(path, path.stat().st_size)
     if path.suffix.lower() in EXCEL_SUFFIXES:
-        return _read_excel(path, keys, tab)
-    try:
-        return parse_csv(path.read_bytes(), str(path), keys)
-    except csv.Error as error:
-        raise TerraprepError(f"{path} is not CSV ({error}). Look for a stray quote.") from None
+        return _read_excel(path, heading_keys(expected), tab)
+    return parse_csv(path.read_bytes(), str(path), expected)
 
 
-def parse_csv(data: bytes, name: str, keys: set[str]) -> Sheet:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise TerraprepError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from None
+def parse_csv(data: bytes, name: str, expected: Iterable[str | None]) -> Sheet:
+    keys = heading_keys(expected)
+
+    def lines() -> Iterator[str]:
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+        while line := text.readline(MAX_LINE_LETTERS):
+            if len(line) == MAX_LINE_LETTERS:
+                raise TerraprepError(f"{name} has a line of over 1 MiB. Give a table of plots.")
+            yield line
 
     def rows(delimiter: str, strict: bool) -> Iterator[_Row]:
-        lines = io.StringIO(text, newline="")
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
         line = 0
         for row in reader:
             if strict and reader.line_num > line + 1:
-                _refuse_stray_quote(name, line + 1, row, delimiter, text)
+                _refuse_stray_quote(name, line + 1, row, delimiter, data)
             line = reader.line_num
             yield reader.line_num, [cell_text(cell) for cell in row]
 
-    headers = {delimiter: _header(rows(delimiter, False), keys) for delimiter in ",;\t|"}
-    delimiter = max(headers, key=lambda delimiter: headers[delimiter][0])
-    return _sheet(name, rows(delimiter, True), headers[delimiter], keys, delimiter == ";")
+    try:
+        headers = {delimiter: _header(name, rows(delimiter, False), keys) for delimiter in ",;\t|"}
+        delimiter = max(headers, key=lambda delimiter: headers[delimiter][0])
+        return _sheet(name, rows(delimiter, True), headers[delimiter], delimiter == ";")
+    except UnicodeDecodeError:
+        raise TerraprepError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    except csv.Error as error:
+        raise TerraprepError(f"{name} is not CSV ({error}). Look for a stray quote.") from None
 
 
 def _refuse_stray_quote(
-    name: str, line: int, row: Sequence[str], delimiter: str, text: str
+    name: str, line: int, row: Sequence[str], delimiter: str, data: bytes
 ) -> None:
     """A note may span lines. A ditto mark, or a quote that never ends, swallows whole rows."""
     later_lines = (part for cell in row for part in cell.splitlines()[1:])
     most = max((part.count(delimiter) for part in later_lines), default=0)
-    if most and (most >= len(row) - 1 or text.count('"') % 2):
+    if most and (most >= len(row) - 1 or data.count(b'"') % 2):
         raise TerraprepError(
             f"{name}, line {line}, opens a quote that takes in the rows below it. Delete it."
         )
@@ -80,12 +87,12 @@ def _read_excel(path: Path, keys: set[str], tab: str | None) -> Sheet:
 
     try:
         with zipfile.ZipFile(path) as parts:
-            _refuse_size(path, sum(part.file_size for part in parts.infolist()))
+            refuse_size(path, sum(part.file_size for part in parts.infolist()))
         with path.open("rb") as file:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             tabs = {each.title: each for each in book.worksheets}
             named = [title for title in tabs if heading_key(title) == heading_key(tab or title)]
-            headers = {title: _header(rows(tabs[title]), keys) for title in named}
+            headers = {title: _header(str(path), rows(tabs[title]), keys) for title in named}
             best = max((score[0] for score, _ in headers.values()), default=0)
             fitting = [title for title, (score, _) in headers.items() if score[0] == best]
             if not fitting or (best and len(fitting) > 1):
@@ -93,19 +100,32 @@ def _read_excel(path: Path, keys: set[str], tab: str | None) -> Sheet:
                     f"{path} has the sheets {', '.join(map(repr, fitting or tabs))}. Choose one "
                     "with --sheet (--layer for a map)."
                 )
-            return _sheet(str(path), rows(tabs[fitting[0]]), headers[fitting[0]], keys, False)
+            return _sheet(str(path), rows(tabs[fitting[0]]), headers[fitting[0]], False)
     except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as error:
         raise TerraprepError(
             f"{path} cannot be read as Excel ({error}). Save it again as .xlsx or CSV."
         ) from None
 
 
-def _header(rows: Iterator[_Row], keys: set[str]) -> tuple[tuple[int, int], int]:
+def _filled(name: str, rows: Iterator[_Row]) -> Iterator[_Row]:
+    """Empty cells count against the limits too, or a file of them would take minutes."""
+    filled, cells_read = 0, 0
+    for line, cells in rows:
+        filled, cells_read = filled + any(cells), cells_read + len(cells)
+        if filled > MAX_ROWS or cells_read > MAX_CELLS or line > _EXCEL_ROWS:
+            raise TerraprepError(
+                f"{name} has over {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Keep only this "
+                "trial's rows and the columns that you need."
+            )
+        if any(cells):
+            yield line, cells
+
+
+def _header(name: str, rows: Iterator[_Row], keys: set[str]) -> tuple[tuple[int, int], int]:
     """The likeliest header's score and line."""
-    filled = ((line, cells) for line, cells in rows if any(cells))
     scores = [
         ((len(heading_keys(cells) & keys), sum(map(bool, cells))), -line)
-        for line, cells in islice(filled, _HEADER_WITHIN)
+        for line, cells in islice(_filled(name, rows), _HEADER_WITHIN)
     ]
     score, line = max(scores, default=((0, 0), 0))
     return score, -line
@@ -115,7 +135,6 @@ def _sheet(
     name: str,
     rows: Iterator[_Row],
     header: tuple[tuple[int, int], int],
-    keys: set[str],
     comma_is_decimal: bool,
 ) -> Sheet:
     (named, _), header_line = header
@@ -123,16 +142,16 @@ def _sheet(
     if not named:
         found = ", ".join(filter(None, headings))[:200] or "nothing"
         raise TerraprepError(
-            f"{name} has no header that names a column asked for or shared with the map. Its "
-            f"fullest row has: {found}. Check the header, --label and --join."
+            f"{name} has no header that names a column that is needed. Its fullest row has: "
+            f"{found}. Check the header, and any option that names a column."
         )
-    twice = [heading for n, heading in enumerate(headings) if heading and heading in headings[:n]]
+    twice = [heading for heading, count in Counter(headings).items() if heading and count > 1]
     if twice:
         raise TerraprepError(f"{name} has two columns named {twice[0]!r}. Rename or delete one.")
     columns: dict[str, list[Cell]] = {heading: [] for heading in headings if heading}
     places = []
-    for line, cells in rows:
-        if not any(cells) or cells == headings:  # Joined tables repeat their header.
+    for line, cells in _filled(name, ((n, c + [None] * (len(headings) - len(c))) for n, c in rows)):
+        if cells == headings:  # Joined tables repeat their header.
             continue
         if any(cells[len(headings) :]):
             raise TerraprepError(
@@ -140,12 +159,7 @@ def _sheet(
                 "that holds the separator, or name every column."
             )
         places.append(f"line {line}")
-        if len(places) > MAX_ROWS or len(places) * len(columns) > MAX_CELLS:
-            raise TerraprepError(
-                f"{name} has over {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Keep only this "
-                "trial's rows and the columns that you need."
-            )
-        for heading, cell in zip(headings, cells + [None] * len(headings), strict=False):
+        for heading, cell in zip(headings, cells, strict=False):
             if heading:
                 columns[heading].append(cell)
     if not places:
@@ -154,7 +168,7 @@ def _sheet(
     return Sheet(name, respelt, places)
 
 
-def _refuse_size(path: Path, size: int) -> None:
+def refuse_size(path: Path, size: int) -> None:
     if size > MAX_TABLE_BYTES:
         raise TerraprepError(
             f"{path} holds over {MAX_TABLE_BYTES >> 20} MiB. Keep only this trial's rows and the "

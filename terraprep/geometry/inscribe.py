@@ -14,7 +14,7 @@ _FILLS_WELL = 0.9
 def inscribe(shape: shapely.Geometry) -> Bounds | None:
     """Exact for an upright rectangle, and within a few percent of the largest for a convex shape.
 
-    Corners may be cut, and holes and several parts are allowed. None for a shape with no area.
+    Holes and several parts are allowed. None for a shape with no area, or a slanting sliver.
     """
     area = shapely.area(shape)
     if not area > 0:

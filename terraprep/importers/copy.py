@@ -1,5 +1,6 @@
 """A published copy, as a folder or a zip, which is only ever read."""
 
+import io
 import os
 import zipfile
 import zlib
@@ -14,6 +15,7 @@ from terraprep.dataset.skipped import Skip
 from terraprep.errors import TerraprepError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png")
+MAX_ZIP_INDEX_BYTES = 64 << 20  # About 600,000 members; Sorghum-100 has 48,000.
 
 
 class Unreadable(Exception):
@@ -89,14 +91,14 @@ def open_copy(path: Path) -> Iterator[Copy]:
         return
     if not path.exists():
         raise TerraprepError(f"{path} does not exist. Give the copy's folder or zip file.")
-    try:
-        archive = zipfile.ZipFile(path)
-    except zipfile.BadZipFile:
-        raise TerraprepError(
-            f"{path} is neither a folder nor a whole zip file. If it is a download, fetch it "
-            "again; if it is another kind of archive, unpack it first."
-        ) from None
-    with archive:
+    with _BoundedReads(io.FileIO(path)) as file:
+        try:
+            archive = zipfile.ZipFile(file)
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            raise TerraprepError(
+                f"{path} is neither a folder nor a whole zip file. If it is a download, fetch it "
+                "again; if it is another kind of archive, unpack it first."
+            ) from None
         # Names are only ever looked up here. Where an image goes is decided without them.
         members = {
             str(PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))): member
@@ -104,6 +106,18 @@ def open_copy(path: Path) -> Iterator[Copy]:
             if not member.is_dir()
         }
         yield Copy(path.stem, _visible(iter(members)), lambda name: archive.open(members[name]))
+
+
+class _BoundedReads(io.BufferedReader):
+    """zipfile reads the whole list of members at once, and nothing else that is as large."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if (size or 0) > MAX_ZIP_INDEX_BYTES:
+            raise TerraprepError(
+                f"{self.name} lists too many members (over {MAX_ZIP_INDEX_BYTES >> 20} MiB of "
+                "names). Unpack it, and give the folder."
+            )
+        return super().read(size)
 
 
 def _walk(root: Path) -> Iterator[str]:

@@ -57,7 +57,6 @@ def import_copy(
             staging = folder / SCRATCH / "staging"
             shutil.rmtree(staging, ignore_errors=True)
             try:
-                (staging / SCRATCH).mkdir(parents=True)
                 tables = _stage(copy, contents, info, staging, workers, on_progress)
                 skips = sorted({Skip(*map(printable, skip)) for skip in contents.skips})
                 if not tables:
@@ -190,12 +189,13 @@ def _install(
             f"{folder} holds {earlier.images:,} images, and only {done.images:,} of the copy's can "
             f"be read now, so it was left as it is. See its {INFO}, or choose another --out."
         )
+    for split, table in tables.items():  # First, so that a full disk costs no earlier image.
+        write_table(staging, split, table)
     write_info(folder, info)
     for split in SPLITS:
         if (folder / split).exists():
             (folder / split).rename(staging / f"earlier {split}")
         if split in tables:
-            write_table(staging, split, tables[split])
             (staging / split).rename(folder / split)
     write_plots(folder, plots)
     write_skipped(folder, skips)

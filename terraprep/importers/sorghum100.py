@@ -10,7 +10,7 @@ from terraprep.dataset.skipped import Skip
 from terraprep.errors import TerraprepError
 from terraprep.field import credits
 from terraprep.field.capture_time import capture_in, time_of
-from terraprep.field.cells import spelling_key
+from terraprep.field.cells import cell_text, spelling_key
 from terraprep.field.plot import Plot
 from terraprep.field.rows import plot_columns, plot_rows, time_columns
 from terraprep.field.season import load_season
@@ -20,7 +20,7 @@ from terraprep.importers.label_table import Listed, read_label_table
 KAGGLE_TABLE = "train_cultivar_mapping.csv"
 AUTHORS_TABLE = "test_data.csv"
 
-_NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_NO_LABEL = {"", "na", "null", "none"}
 
 
 def read_kaggle(copy: Copy, table: PurePosixPath) -> Contents:
@@ -109,8 +109,8 @@ class _Reader:
             first = labelled.setdefault(_stem(row.name), row)
             if self.cultivar(first.cultivar) != self.cultivar(row.cultivar):
                 raise TerraprepError(
-                    f"{table} labels {row.name} as {first.cultivar} on line {first.line} and as "
-                    f"{row.cultivar} on line {row.line}. Delete the wrong line."
+                    f"{table} labels {row.name} as {first.cultivar} on {first.place} and as "
+                    f"{row.cultivar} on {row.place}. Delete the wrong line."
                 )
         for stem, path in self.by_stem(copy.images(folder)).items():
             if listed := labelled.pop(stem, None):
@@ -152,5 +152,5 @@ class _Reader:
 
 
 def _stem(name: str) -> str:
-    name = name.lower()
+    name = (cell_text(name) or "").lower()
     return name.rpartition(".")[0] if name.endswith(IMAGE_SUFFIXES) else name

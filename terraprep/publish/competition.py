@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from terraprep.dataset import card
+from terraprep.dataset.atomic import replacing
 from terraprep.dataset.files import CARD
 from terraprep.dataset.folder import DatasetFolder
 from terraprep.dataset.spreadsheet import csv_bytes
@@ -106,10 +107,9 @@ def _write_secret(path: Path, data: bytes) -> None:
     """An earlier solution may be a live competition's, so it is kept."""
     if path.exists() and (earlier := path.read_bytes()) != data:
         path.replace(path.with_stem(f"earlier-{hashlib.sha256(earlier).hexdigest()[:8]}"))
-    partial_file = path.with_suffix(".partial")
-    partial_file.touch(mode=0o600)
-    partial_file.write_bytes(data)
-    partial_file.replace(path)
+    with replacing(path) as partial_file:
+        partial_file.touch(mode=0o600)
+        partial_file.write_bytes(data)
 
 
 def _card(dataset: DatasetFolder) -> str:

@@ -1,14 +1,17 @@
 """Room on this machine for what is to be uploaded."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from terraprep.dataset.atomic import write_bytes
 from terraprep.errors import TerraprepError
 
 _PARTIAL = ".terraprep-partial"
+_MOVING = "moving.txt"
 
 
 @contextmanager
@@ -21,23 +24,39 @@ def scratch(needed_bytes: int) -> Iterator[Path]:
 def require_empty(to: Path, dataset: Path) -> None:
     if to.resolve().is_relative_to(dataset.resolve()):
         raise TerraprepError(f"{to} is inside the dataset. Give --to a folder outside it.")
-    if to.exists() and (to.is_file() or any(path.name != _PARTIAL for path in to.iterdir())):
+    if to.exists() and (to.is_file() or set(to.iterdir()) - {to / _PARTIAL, *_half_moved(to)}):
         raise TerraprepError(f"{to} is not empty. Give --to a new or empty folder.")
 
 
 @contextmanager
 def filling(to: Path, needed_bytes: int) -> Iterator[Path]:
     """A hidden folder whose files move up into `to` once they are all written."""
+    _take_back(to)
     partial = to / _PARTIAL
-    shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir(parents=True)
+    (partial / "files").mkdir(parents=True)
     try:
         _require_space(partial, needed_bytes, "the --to folder", "Choose another")
-        yield partial
-        for path in sorted(partial.iterdir()):
-            path.rename(to / path.name)
+        yield partial / "files"
+        # What tells a client that the folder is a dataset comes last.
+        names = sorted(os.listdir(partial / "files"), key=lambda name: name.endswith(".json"))
+        write_bytes(partial / _MOVING, "\n".join(names).encode())
+        for name in names:
+            (partial / "files" / name).rename(to / name)
+        (partial / _MOVING).unlink()
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        _take_back(to)
+
+
+def _half_moved(to: Path) -> list[Path]:
+    listing = to / _PARTIAL / _MOVING
+    names = listing.read_text().splitlines() if listing.exists() else []
+    return [path for path in to.iterdir() if path.name in names] if names else []
+
+
+def _take_back(to: Path) -> None:
+    for path in _half_moved(to):
+        path.rename(to / _PARTIAL / "files" / path.name)
+    shutil.rmtree(to / _PARTIAL, ignore_errors=True)
 
 
 def _require_space(folder: Path, needed: int, name: str, remedy: str) -> None:

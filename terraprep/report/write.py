@@ -9,11 +9,11 @@ from string import Template
 
 import orjson
 
-from terraprep.dataset.atomic import write_bytes
-from terraprep.dataset.files import REPORT, is_among_images
+from terraprep.dataset.atomic import require_replaceable, write_bytes
+from terraprep.dataset.files import REPORT, refuse_among_images
 from terraprep.dataset.folder import open_dataset
 from terraprep.dataset.skipped import printable
-from terraprep.errors import TerraprepError, os_errors_explained
+from terraprep.errors import os_errors_explained
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
 from terraprep.report.contents import page_contents
 
@@ -32,7 +32,8 @@ def write_report(
     dataset = open_dataset(folder)
     page = dataset.path / REPORT / "index.html" if out is None else Path(out).expanduser()
     with os_errors_explained(page):
-        _require_replaceable(page, dataset.path)
+        require_replaceable(page, "report", _MARK, ".html")
+        refuse_among_images(page, dataset.path)
         contents = page_contents(dataset, page.parent, worker_count(workers), on_progress)
         root = os.path.relpath(os.path.abspath(dataset.path), os.path.abspath(page.parent))
         # With no `<`, no text can end the element that holds it. The scripts set only text.
@@ -44,17 +45,6 @@ def write_report(
         )
         write_bytes(page, html.encode())
     return page
-
-
-def _require_replaceable(page: Path, dataset: Path) -> None:
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise TerraprepError(f"--out is {page}. Give a file name that ends in .html.")
-    if is_among_images(page, dataset):
-        raise TerraprepError(f"{page} is among the dataset's images. Choose another --out.")
-    if page.exists():
-        with page.open("rb") as file:
-            if _MARK not in file.read(200):
-                raise TerraprepError(f"{page} is not a report of ours. Choose another --out.")
 
 
 def _asset(name: str) -> str:

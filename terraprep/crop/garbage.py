@@ -1,0 +1,16 @@
+"""Keeping Python's cycle collector from walking a month's records again and again."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """The records hold no cycles, and looking for some took a third of a listing's time."""
+    earlier = gc.get_threshold()
+    gc.set_threshold(200_000, 50, 1000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*earlier)
