@@ -108,10 +108,8 @@ def _samples(
             for done, (day, patch) in enumerate(patches, 1):
                 by_day[day] += [patch] if patch else []
                 on_progress(done, 0)
-        days = {day: focused(by_day[day], lattice.pitch) for day in sorted(by_day)}
-        yield from ((day, lattice, patches) for day, patches in days.items())
-        if len(days) > 1:  # One day's frames may miss the alleys.
-            yield "All days", lattice, [patch for patches in days.values() for patch in patches]
+        # Days are never pooled: an alley's edges, seen with plants of two sizes, mislead.
+        yield from ((day, lattice, focused(by_day[day], lattice.pitch)) for day in sorted(by_day))
 
 
 def _agreed(sightings: list[Sighting], axis: int) -> tuple[float | None, list[str]]:
