@@ -1,5 +1,6 @@
 """The pictures of a run."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -57,5 +58,6 @@ def draw_confusion(
 
 def save_figure(figure: Figure, title: str, path: Path) -> None:
     figure.suptitle(title, parse_math=False)
-    with replacing(path) as partial:
+    with replacing(path) as partial, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # One for each letter that the font lacks.
         figure.savefig(partial, dpi=120)

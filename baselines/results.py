@@ -82,7 +82,8 @@ def score_lines(metrics: dict[str, Any]) -> Iterator[str]:
             f"{interval['count']:,} {interval['resampled']})"
         )
     yield line
-    yield f"Top-5 accuracy: {metrics['top5']:.2%}"
+    if metrics["data"]["classes"] > 5:
+        yield f"Top-5 accuracy: {metrics['top5']:.2%}"
     unit = "observation" if "lifeclef_score" in metrics else "plot and day"
     yield f"Vote per {unit}: {metrics['vote_accuracy']:.2%} of {metrics['observations']:,}"
     if "lifeclef_score" in metrics:

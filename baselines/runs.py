@@ -19,7 +19,8 @@ from baselines.scores import score
 from baselines.settings import Settings
 from baselines.views import cached_sides
 from terraprep.dataset import TerraprepError
-from terraprep.dataset.atomic import require_replaceable, write_json
+from terraprep.dataset.atomic import write_json
+from terraprep.dataset.files import require_replaceable
 from terraprep.dataset.reader import Reader, open_reader
 
 if TYPE_CHECKING:

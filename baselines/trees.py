@@ -1,5 +1,6 @@
 """Extremely randomised trees, kept as plain arrays, since scikit-learn saves only by pickling."""
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -56,7 +57,8 @@ def grow_forest(features: np.ndarray, labels: np.ndarray, seed: int, threads: in
         shares[:, fitted.classes_] = tree.value[:, 0] * is_leaf[:, None]
         return tree.feature.clip(0), tree.threshold.copy(), children, sparse.csr_array(shares)
 
-    with ThreadPoolExecutor(threads) as pool:
+    with warnings.catch_warnings(), ThreadPoolExecutor(threads) as pool:
+        warnings.filterwarnings("ignore", "The number of unique classes")  # Once for each tree.
         feature, threshold, children, shares = zip(*pool.map(grow, range(TREES)), strict=True)
     roots = np.cumsum([0, *map(len, feature[:-1])])
     leaves = sparse.vstack(shares, format="csr")

@@ -14,7 +14,7 @@ import terraprep
 from terraprep.geometry.coordinates import GantryPoint
 
 ROW_SPACING_M, FRAMES = 0.765, 48
-DRONE_ROW_SPACING_M = 0.9
+DRONE_ROW_SPACING_M = 0.93
 
 
 def miss(recipe, source: Path, scratch: Path, expected: np.ndarray) -> float:

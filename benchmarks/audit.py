@@ -65,9 +65,9 @@ def plant(kind: str, units: list[Unit], spares: list[Unit], random) -> tuple[lis
     return units, truth
 
 
-def tally(ranking: Ranking, truth: dict[str, str], kind: str) -> Counter:
+def tally(sample: Sample, ranking: Ranking, truth: dict[str, str], kind: str) -> Counter:
     by_name, flagged = {each.unit.name: each for each in ranking.comparisons}, ranking.flagged()
-    partners = {name: other.unit.name for name, other in swaps(flagged).items()}
+    partners = {name: other.unit.name for name, other in swaps(sample, flagged).items()}
     return Counter(
         errors=len(truth),
         top=len(truth.keys() & list(by_name)[: 2 * len(truth)]),
@@ -84,7 +84,7 @@ def measure(name: str, data: Path, really: dict, kinds: list[str], seeds: list[i
         features = image_features(sample, reader, replace(machine, rank=1))  # Quietly.
 
     def ranked(units: list[Unit]) -> Ranking:
-        planted = Sample(sample.noun, units, sample.periods)
+        planted = replace(sample, units=units)
         return rank(planted, Likeness(planted, features))
 
     units = [unit for unit in sample.units if unit.label not in really]
@@ -94,7 +94,7 @@ def measure(name: str, data: Path, really: dict, kinds: list[str], seeds: list[i
         counts = Counter()
         for random in (np.random.default_rng([seed, n]) for seed in seeds for n in range(TRIALS)):
             planted, truth = plant(kind, units, spares, random)
-            counts += tally(ranked(planted), truth, kind)
+            counts += tally(replace(sample, units=planted), ranked(planted), truth, kind)
         shares = [
             f"{counts[k] / counts['errors']:.0%}" for k in ("top", "flagged", "named", "paired")
         ]

@@ -36,7 +36,7 @@ def run_python(code, server, home, *words, **variables):
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "HF_UPDATE_DOWNLOAD_COUNTS": "0",
         "KAGGLE_API_TOKEN": TOKEN,
-        **{name: value for name, value in os.environ.items() if name.startswith("OPENBLAS")},
+        **{name: value for name, value in os.environ.items() if name.endswith("_NUM_THREADS")},
         **variables,
     }
     (home / "tmp").mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ import tarfile
 import geopandas
 import numpy as np
 import pytest
+import rasterio
 from archive import PLOT_LENGTH, PLOT_WIDTH, Capture, plot_centre
 from helpers import CULTIVAR, REAL, TRAIN_PLOT, crop, name, needs_real, rows, terraprep
 from PIL import Image
@@ -44,7 +45,7 @@ def test_a_scans_offset_is_found_within_5_cm_and_mends_the_map(source, tmp_path,
     words = ("align", "--season", 4, "--out", tmp_path / "align.png")
     output = terraprep(*words, "--source", write_rows(source / "scan", *offset))
     assert np.hypot(*np.subtract(advised(output), offset)) < 0.05
-    assert "Offsets of whole rows (0.77 m) or whole plots look alike" in output
+    assert "whole rows or plots look alike" in output and "every 0.77 m across" in output
     assert len(pixels_of(tmp_path / "align.png", CROP)) > 1000
     with tarfile.open(source / "scan.tar", "w") as archive:
         archive.add(source / "scan", "scan")
@@ -68,6 +69,27 @@ def test_a_turned_trials_offset_is_found(source, tmp_path, turn):
     table.set_geometry(table.translate(0.3, -0.2)).to_file(tmp_path / "plots.gpkg")
     found = align_map(plots_recipe(tmp_path / "plots.gpkg", "entry"), source, tmp_path / "a.png")
     assert found.offset == pytest.approx((-0.3, 0.2), abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("inset", "moves", "expected"),
+    [
+        (0.38, [0.35], -0.35),  # Outlines of the row alone.
+        (0, [0.6], 0),  # Half a pitch looks like grass between the plots.
+        (0, [0.1, -0.3], -0.1),  # Two flights that disagree, and nothing between them.
+    ],
+)
+def test_no_offset_is_advised_that_would_be_wrong(source, tmp_path, inset, moves, expected):
+    trial = Trial(tuple("ABCD" * 6), across=6)
+    for number, move in enumerate(moves):
+        with rasterio.open(trial.write_green_mosaic(source / f"{number}.tif"), "r+") as mosaic:
+            mosaic.transform = rasterio.Affine.translation(-move, 0) @ mosaic.transform
+    table = trial.table()
+    table.set_geometry(table.buffer(-inset, join_style="mitre")).to_file(tmp_path / "plots.gpkg")
+    found = align_map(plots_recipe(tmp_path / "plots.gpkg", "entry"), source, tmp_path / "a.png")
+    east = found.offset[0]
+    assert east == pytest.approx(expected, abs=0.03) or (len(moves) > 1 and abs(east - 0.3) < 0.03)
+    assert ("between the map's plots" in " ".join(found.notes)) == (expected == 0)
 
 
 @needs_real

@@ -61,6 +61,15 @@ def test_swapped_plots_are_paired_shown_and_reported(demo, out, tmp_path, open_p
     )
 
 
+def test_a_markers_replicates_are_the_plots_of_one_cultivar(demo, out, tmp_path):
+    book = tmp_path / "book.csv"
+    book.write_text(f"cultivar,marker\n{ONE},AA\n{OTHER},AA\n{REST[0]},aa\n{REST[1]},aa\n")
+    crop(demo / "archive", out, "--field-book", book, "--label", "marker", "--size", 128)
+    output = call(audit, "--data", out)
+    assert "Flagged: 0 of 8" in output and "same label and cultivar" in output
+    assert f"AA ({ONE})" in {suspect["label"] for suspect in findings(out / "report")}
+
+
 @needs_real
 def test_relabelled_real_plants_come_first(source, out):
     shutil.copytree(REAL / "imageclef2013", source, dirs_exist_ok=True)
@@ -89,4 +98,4 @@ def test_what_cannot_be_audited_is_refused(source, out, dataset):
     terraprep("import", write(source, kaggle_files()), "--out", out)
     assert "a class with two labelled plots" in call(audit, "--data", out, fails=True)
     output = call(audit, "--data", dataset, "--out", dataset / "train/audit", fails=True)
-    assert "among the dataset's images" in output
+    assert "among a dataset's images" in output

@@ -255,3 +255,29 @@ def test_the_real_drone_trial_just_works(out, load):
     assert (len(info(out)["classes"]), load(out).num_rows) == (43, {"train": 86, "test": 86})
     assert all(10 <= row["width"] <= 13 and 84 <= row["height"] <= 88 for row in rows(out))
     assert "No faults" in terraprep("verify", out)
+
+
+def test_a_recorded_date_is_asked_for_again_and_never_lost(plots, source, out, tmp_path):
+    Trial().write_mosaic(source / "north.tif")
+    crop_plots(plots, source, out, "--date", "north=2021-06-17")
+    words = [
+        "crop",
+        "--manifest",
+        out,
+        "--source",
+        source,
+        "--margin",
+        0.1,
+        "--out",
+        tmp_path / "b",
+    ]
+    assert "such as --date north.tif=2021-06-17" in terraprep(*words, fails=True)
+    terraprep(*words, "--date", "north.tif=2021-06-17")
+    assert {str(row["date"]) for row in rows(tmp_path / "b")} == {"2021-06-17"}
+
+
+def test_a_flight_before_the_sowing_is_not_labelled(plots, source, out):
+    for day in ("2021-04-01", "2021-06-17"):
+        Trial().write_mosaic(source / f"{day}.tif")
+    assert "before --sown" in crop_plots(plots, source, out, "--sown", "2021-05-01")
+    assert {row["days_after_planting"] for row in rows(out)} == {47}

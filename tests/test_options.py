@@ -159,3 +159,18 @@ def test_each_baselines_help_has_an_example(module):
 @pytest.mark.parametrize("command", main.commands)
 def test_each_commands_help_has_an_example(command):
     assert f"  terraprep {command}" in terraprep(command, "--help")
+
+
+@pytest.mark.parametrize(
+    ("absent", "extra", "words"),
+    [
+        ("s3fs", "s3", ["--source", "s3://bucket/season-4"]),
+        ("distributed", "cluster", ["--source", ".", "--scheduler", "tcp://127.0.0.1:1"]),
+    ],
+)
+def test_a_missing_extra_says_what_to_install(source, out, absent, extra, words):
+    write_scan(source, 1)
+    code = f"import sys; sys.modules['{absent}'] = None; import terraprep.__main__"
+    command = [sys.executable, "-c", code, "crop", "--season", "4", "--out", out, *words]
+    result = subprocess.run(command, cwd=source, capture_output=True, text=True)
+    assert f'pip install ".[{extra}]"' in result.stderr

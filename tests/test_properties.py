@@ -101,6 +101,14 @@ def test_any_table_gives_even_columns_or_a_message(body):
         assert {len(cells) for cells in sheet.columns.values()} == {len(sheet.places)}
 
 
+@pytest.mark.parametrize(
+    "rows", ['2,",B,1\n3,",C,1', '2,",",1', '2,x,B,"\n3,x,C,"', '2,"x,B,1\n3,y",C,1']
+)
+def test_ditto_marks_never_move_a_label_to_another_plot(rows):
+    with pytest.raises(TerraprepError, match="line 3, opens a quote"):
+        parse_csv(f"plot,site,entry,rep\n1,x,A,1\n{rows}\n".encode(), "book", ["plot", "entry"])
+
+
 values = st.recursive(
     st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=6),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=4), inner),

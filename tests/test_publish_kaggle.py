@@ -106,7 +106,7 @@ def test_credentials_names_and_sizes_are_checked_before_anything_is_sent(kaggle,
 
 
 def test_a_competition_hides_the_test_labels(kaggle, home, dataset):
-    assert "can always be matched" in publish(kaggle, home, dataset, "--kaggle", "--competition")
+    assert "pixels can be matched" in publish(kaggle, home, dataset, "--kaggle", "--competition")
     [files], secret = kaggle.versions, dataset.with_name("my data-solution")
     solution = table((secret / "solution.csv").read_bytes())
     test_rows = [row for row in rows(dataset) if row["split"] == "test"]

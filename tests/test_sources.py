@@ -215,7 +215,7 @@ def test_odd_names_stay_text(source, out):
 def test_a_dataset_cannot_be_made_inside_anothers_split(source, out):
     CAPTURE.write_raw(source)
     crop(source, out)
-    assert "inside another dataset" in crop(source, out / "train/more", fails=True)
+    assert "among a dataset's images" in crop(source, out / "train/more", fails=True)
 
 
 def test_the_source_may_be_one_captures_folder(source, out):

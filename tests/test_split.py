@@ -33,7 +33,7 @@ def test_the_sides_are_as_far_apart_as_the_layout_allows(split):
 
 def test_training_gets_the_odd_plot_and_a_single_plot_is_left_out(split):
     assert split(Trial(tuple("AAAB"), across=1)) == "tNN."
-    assert "1 classes with a single plot (B)" in split.notes
+    assert "1 class with a single plot (B)" in split.notes
 
 
 def test_touching_plots_of_one_label_stay_together(split):

@@ -69,6 +69,7 @@ def test_a_fault_is_named_and_stops_publishing(dataset, tmp_path, fault):
 
 
 def test_a_sound_dataset_passes_unchanged_with_its_missing_days(dataset):
+    (dataset / "train/Thumbs.db").touch()
     (dataset / "train/.DS_Store").touch()
     before = contents(dataset)
     output = terraprep("verify", dataset)

@@ -1,7 +1,8 @@
 """A ranking in words: what each suspect resembles, which were swapped, and what cannot be known."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import product
 
 from baselines.auditing.ranking import Comparison, Ranking
 from baselines.auditing.sample import Sample
@@ -11,24 +12,25 @@ from terraprep.dataset.audit import Suspect
 _DATES_SHOWN = 3
 
 
-def swaps(flagged: list[Comparison]) -> dict[str, Comparison]:
-    """Each one's partner: two that resemble each other's class, and not each other."""
-    partners: dict[str, Comparison] = {}
-    for one in flagged:
-        for other in flagged:
-            is_crossed = (one.unit.label, one.lookalike.label) == (
-                other.lookalike.label,
-                other.unit.label,
-            )
-            is_free = partners.keys().isdisjoint((one.unit.name, other.unit.name))
-            if is_crossed and is_free and one.lookalike is not other.unit:
-                partners |= {one.unit.name: other, other.unit.name: one}
+def swaps(sample: Sample, flagged: list[Comparison]) -> dict[str, Comparison]:
+    """Each one's partner: two that resemble each other's class, where no others could be meant."""
+    sizes, crossings = Counter(unit.label for unit in sample.units), defaultdict(list)
+    for each in flagged:
+        crossings[each.unit.label, each.lookalike.label].append(each)
+    partners = {}
+    for (label, other), ones in crossings.items():
+        others = crossings.get((other, label), [])
+        # With two replicates, a swap makes all four plots suspect.
+        if len(ones) == len(others) == 1 or sizes[label] == sizes[other] == 2:
+            for one, partner in product(ones, others):
+                if one.lookalike is not partner.unit and partner.lookalike is not one.unit:
+                    partners[one.unit.name] = partner
     return partners
 
 
 def suspects(sample: Sample, ranking: Ranking) -> Iterator[Suspect]:
     flagged, sizes = ranking.flagged(), Counter(unit.label for unit in sample.units)
-    partners = swaps(flagged)
+    partners = swaps(sample, flagged)
     for place, each in enumerate(ranking.comparisons):
         partner = partners.get(each.unit.name)
         yield Suspect(
@@ -53,11 +55,16 @@ def notes(sample: Sample, ranking: Ranking) -> Iterator[str]:
         f"Flagged: {len(flagged):,} of {compared:,} {noun}s. {ranking.agreeing:,} look most like "
         "their own class. A flag is a reason to look, and no label is changed."
     )
-    if ranking.is_weak:
+    if ranking.is_mixed:
         yield (
-            "The features do not tell these classes apart, so this audit can neither find errors "
-            "nor rule them out. It needs closer images or more dates."
+            "So few agree that either the images hardly tell these classes apart, or many labels "
+            "are wrong, as from a shifted or reversed map. Look at the first suspects, and at "
+            "`terraprep overlay`."
         )
+    if ranking.is_weak:
+        yield f"No {noun} is flagged: the audit can neither find errors nor rule them out."
+    if sample.refined_by:
+        yield f"Replicates are the {noun}s with the same label and {sample.refined_by}."
     if 2 in Counter(unit.label for unit in sample.units).values():
         yield (
             f"Where a class has only two {noun}s, the audit cannot know which of them is wrong: "

@@ -15,19 +15,19 @@ _ALARM, _INK = "#c2185b", "#1d2327"
 
 
 def draw_suspects(
-    path: Path, title: str, audit: Audit, pixels_of: Callable[[str], np.ndarray]
+    path: Path, title: str, noun: str, audit: Audit, pixels_of: Callable[[str], np.ndarray]
 ) -> None:
     shown = audit.leading(_MOST_SUSPECTS)
-    figure = Figure(figsize=(14, 0.5 + 3 * len(shown)), layout="constrained")
+    figure = Figure(figsize=(14, 1.2 + 3 * len(shown)), layout="constrained")
     strips = figure.subfigures(len(shown), squeeze=False)[:, 0]
     for rank, (strip, suspect) in enumerate(zip(strips, shown, strict=True), 1):
-        heading = fill(f"{rank}. {suspect.name}: {suspect.verdict}"[:340], 170)
+        heading = fill(f"{rank}. {noun.title()} {suspect.name}: {suspect.verdict}"[:340], 170)
         colour = _ALARM if suspect.is_flagged else _INK
         strip.suptitle(heading, x=0.005, ha="left", size=10, color=colour, parse_math=False)
         names = (
             f"This one: {suspect.label}",
-            f"Replicate: {suspect.replicate}",
-            f"Lookalike, {suspect.resembles}: {suspect.lookalike}",
+            f"Replicate: {noun} {suspect.replicate}",
+            f"Lookalike, {suspect.resembles}: {noun} {suspect.lookalike}",
         )
         for column, (axes, name) in enumerate(
             zip(strip.subplots(1, 3, gridspec_kw={"wspace": 0.08}), names, strict=True)
@@ -40,4 +40,7 @@ def draw_suspects(
                     inset = axes.inset_axes((place, 0, 0.97, 1), transform=axes.transData)
                     inset.imshow(pixels_of(image))
                     inset.set_axis_off()
+    figure.supxlabel(
+        fill(" ".join(audit.notes), 170), x=0.005, ha="left", size=10, parse_math=False
+    )
     save_figure(figure, title, path)

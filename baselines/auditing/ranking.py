@@ -10,7 +10,7 @@ from baselines.auditing.sample import Sample, Unit
 
 _UNITS_AT_ONCE = 512
 _DEVIATIONS = 3.5 * 1.4826  # Standard ones, from the median absolute deviation.
-_ALWAYS_FLAGGED = 0.2  # In a small field, the errors themselves widen the deviation.
+_ALWAYS_FLAGGED = 0.2  # Where they are many, the errors themselves widen the deviation.
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +30,26 @@ class Ranking:
         return sum(each.score < 0 for each in self.comparisons)
 
     @property
+    def agreement(self) -> float:
+        """From 0, where as many agree as would by chance, to 1."""
+        chance = 1 / max(2, len({each.unit.label for each in self.comparisons}))
+        return (self.agreeing / len(self.comparisons) - chance) / (1 - chance)
+
+    @property
     def is_weak(self) -> bool:
-        return 2 * self.agreeing < len(self.comparisons)
+        return self.agreement < 0.25
+
+    @property
+    def is_mixed(self) -> bool:
+        return self.agreement < 0.6
 
     def flagged(self) -> list[Comparison]:
+        if self.is_weak:
+            return []
         scores = np.array([each.score for each in self.comparisons])
         middle = np.median(scores)
-        limit = max(0, middle + _DEVIATIONS * np.median(np.abs(scores - middle)))
-        limit = limit if self.is_weak else min(limit, _ALWAYS_FLAGGED)
+        limit = middle + _DEVIATIONS * np.median(np.abs(scores - middle))
+        limit = np.clip(limit, 0, _ALWAYS_FLAGGED)
         return [each for each in self.comparisons if each.score > limit]
 
 

@@ -18,9 +18,8 @@ from terraprep.dataset.reader import Reader
 
 def audit_folder(reader: Reader, out: Path | None) -> Path:
     """By default, where `terraprep report` looks."""
-    dataset = Path(reader.location)
-    folder = out or (Path("audit") if reader.is_sharded else dataset / REPORT)
-    refuse_among_images(folder, dataset)
+    folder = out or (Path("audit") if reader.is_sharded else Path(reader.location, REPORT))
+    refuse_among_images(folder)
     return folder
 
 
@@ -32,7 +31,8 @@ def audit_dataset(reader: Reader, folder: Path, machine: Machine, backbone: str 
         if not ranking.comparisons:
             raise TerraprepError(
                 f"No {sample.noun} of {reader.info.name} is seen on a like date to both a "
-                "replicate and another class. Add images of the same days for all of them."
+                "replicate and another class. Add images of the same days or, for mosaics with no "
+                "date, crop again with --date."
             )
         notes, suspects = findings.notes(sample, ranking), findings.suspects(sample, ranking)
         audit = Audit(reader.fingerprint, list(notes), list(suspects))
@@ -41,6 +41,12 @@ def audit_dataset(reader: Reader, folder: Path, machine: Machine, backbone: str 
             row["image_id"]: row["sha256"] for rows in reader.rows.values() for row in rows
         }
         title = f"Planting audit of {reader.info.name}"
-        draw_suspects(folder / "audit.png", title, audit, lambda i: cache.read(checksums[i], side))
+        draw_suspects(
+            folder / "audit.png",
+            title,
+            sample.noun,
+            audit,
+            lambda i: cache.read(checksums[i], side),
+        )
         write_audit(folder, audit)
     return audit

@@ -31,6 +31,7 @@ class Sample:
     noun: str
     units: list[Unit]
     periods: list[str]
+    refined_by: str | None = None  # A column that parts each class into its true replicates.
 
 
 def sample_of(reader: Reader) -> Sample:
@@ -48,13 +49,14 @@ def sample_of(reader: Reader) -> Sample:
             "they have no replicates. Give --data a dataset that does."
         )
     starts = _period_starts({row["date"] for _, row in labelled if row["date"]})
-    units: dict[tuple[str, int], Unit] = {}
+    refined_by = _refinement(reader, [row for _, row in labelled]) if column == "plot" else None
+    units: dict[tuple[str, str], Unit] = {}
     seen_in: dict[str, set[str]] = defaultdict(set)
     for split, row in labelled:
         # A plant is photographed on a day of its own, so like parts are compared instead.
         period = starts.get(row["date"], row["source"]) if column == "plot" else row["content"]
-        fresh = Unit(row[column], reader.info.classes[row["label"]], split, {})
-        unit = units.setdefault((fresh.name, row["label"]), fresh)
+        label = reader.info.classes[row["label"]] + (f" ({row[refined_by]})" if refined_by else "")
+        unit = units.setdefault((row[column], label), Unit(row[column], label, split, {}))
         if unit.split == split:
             unit.images.setdefault(period or "", []).append(row)
             seen_in[period or ""].add(unit.name)
@@ -75,7 +77,17 @@ def sample_of(reader: Reader) -> Sample:
             f"An audit needs two classes, and a class with two labelled {noun}s. "
             f"{reader.info.name} has {len(sampled):,} in {len(sizes):,} classes. Add replicates."
         )
-    return Sample(noun, sampled, periods)
+    return Sample(noun, sampled, periods, refined_by)
+
+
+def _refinement(reader: Reader, rows: list[Row]) -> str | None:
+    """Plots of one marker or treatment look alike only where they share a genotype."""
+    for column in filter(None, ("cultivar", reader.info.design("group_column"))):
+        sizes = Counter({row["plot"]: (row["label"], row[column]) for row in rows}.values())
+        is_finer = len(sizes) > len({label for label, _ in sizes})
+        if is_finer and 2 * sum(size for size in sizes.values() if size > 1) > sizes.total():
+            return column
+    return None
 
 
 def _period_starts(days: set[date]) -> dict[date, str]:

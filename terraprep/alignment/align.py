@@ -25,10 +25,11 @@ from terraprep.crop.job import (
 from terraprep.crop.recipe import Recipe
 from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.frames.frame import Damaged
+from terraprep.geometry.ground import Points
 from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
 from terraprep.sampling import spread
 
-AXES = ("across the rows", "along the rows")
+AXES = ("across the plots", "along the plots")
 _MOST_PANELS = 6
 _AGREE_WITHIN_M = 0.15
 
@@ -65,17 +66,17 @@ def align_map(
     with os_errors_explained(path):
         job = find_imagery(recipe, open_sources(recipe, source), {}, on_progress)
         for name, lattice, patches in _samples(job, worker_count(workers), on_progress):
-            findings = estimate(patches, lattice.pitch)
+            findings = estimate(patches, lattice)
             sightings.append(Sighting(name, len(patches), *findings))
             panels.append(draw_panel(name, patches, lattice, findings))
         if not sightings:
             raise TerraprepError(
                 f"No sound frame under {job.places} is over a plot. Check the field and --source."
             )
-        shifts, notes = zip(*(_agreed(sightings, axis) for axis in (0, 1)), strict=True)
-        alignment = Alignment(None, None, sightings, [note for some in notes for note in some])
-        if shifts != (None, None):
-            move = np.array([shift or 0.0 for shift in shifts]) @ lattice.axes
+        shifts, notes = _agreed(sightings)
+        alignment = Alignment(None, None, sightings, notes)
+        if not np.isnan(shifts).all():
+            move = np.nan_to_num(shifts) @ lattice.axes
             east, north = (np.add(recipe.offset, move).round(2) + 0.0).tolist()
             alignment = Alignment((east, north), float(np.hypot(*move)), sightings, alignment.notes)
         save(draw_panels(spread(panels, _MOST_PANELS), verdict(alignment)), path)
@@ -86,7 +87,11 @@ def verdict(alignment: Alignment) -> str:
     if alignment.offset is None:
         return "No answer. Give imagery of a day with green rows and bare ground between them."
     east, north = alignment.offset
-    return f"The map is {alignment.distance_m:.2f} m from the plants. Use: --offset {east},{north}"
+    seen = [(s.across.shift_m, s.along.shift_m) for s in alignment.sightings]
+    axes = [name for axis, name in enumerate(AXES) if any(s[axis] is not None for s in seen)]
+    only = f" {axes[0]}, the only way that could be measured" * (len(axes) == 1)
+    distance = f"{alignment.distance_m:.2f} m from the plants{only}"
+    return f"The map is {distance}. Use: --offset {east},{north}"
 
 
 def _samples(
@@ -112,22 +117,33 @@ def _samples(
         yield from ((day, lattice, focused(by_day[day], lattice.pitch)) for day in sorted(by_day))
 
 
-def _agreed(sightings: list[Sighting], axis: int) -> tuple[float | None, list[str]]:
-    findings = [(sighting.across, sighting.along)[axis] for sighting in sightings]
-    shifts = [finding.shift_m for finding in findings if finding.shift_m is not None]
-    if not shifts:
-        doubts = "; ".join(dict.fromkeys(finding.doubt for finding in findings))
-        return None, [f"No answer {AXES[axis]}, so the map is not moved that way: {doubts}."]
-    notes, spacing_m = [], float(np.median([f.spacing_m for f in findings if f.spacing_m]))
-    if np.ptp(shifts) > min(_AGREE_WITHIN_M, spacing_m / 4):
+def _agreed(sightings: list[Sighting]) -> tuple[Points, list[str]]:
+    """The shift across and along, which is NaN with no answer, and notes."""
+    findings = [(sighting.across, sighting.along) for sighting in sightings]
+    shifts = np.array([[finding.shift_m for finding in pair] for pair in findings], float)
+    agreed, notes, repeats, differ = np.full(2, np.nan), [], [], False
+    for axis, name in enumerate(AXES):
+        found = [pair[axis] for pair in findings if pair[axis].shift_m is not None]
+        if not found:
+            doubts = "; ".join(dict.fromkeys(pair[axis].doubt for pair in findings))
+            notes.append(f"No answer {name}, so the map is not moved that way: {doubts}.")
+            continue
+        agreed[axis] = np.nanmedian(shifts[:, axis])
+        spacing_m = np.median([finding.spacing_m for finding in found])
+        repeats.append(f"{spacing_m:.2f} m {name}")
+        apart_m = np.nanmax(shifts[:, axis]) - np.nanmin(shifts[:, axis])
+        if apart_m > min(_AGREE_WITHIN_M, spacing_m / 4):
+            differ = True
+            notes.append(
+                f"The images differ by {apart_m:.2f} m {name}, and no one offset suits them all. "
+                "Georeference them to each other, or leave out those that stray."
+            )
+    if differ:  # The place between two would suit neither, so the most typical one is taken.
+        typical = shifts[np.nan_to_num(np.abs(shifts - agreed), nan=1e3).sum(axis=1).argmin()]
+        agreed = np.where(np.isnan(typical), agreed, typical)
+    if repeats:
         notes.append(
-            f"The images differ by {np.ptp(shifts):.2f} m {AXES[axis]}, and no one offset suits "
-            "them all. Georeference them to each other, or leave out those that stray."
+            "Offsets of whole rows or plots look alike, and this is the smallest: the plants "
+            f"repeat every {' and '.join(repeats)}. Check the field's edge with `overlay`."
         )
-    if axis == 0:
-        notes.append(
-            f"Offsets of whole rows ({spacing_m:.2f} m) or whole plots look alike, and this is the "
-            "smallest. Check the field's edge with `terraprep overlay`."
-        )
-    # With two that disagree, the place between them would suit neither.
-    return float(np.quantile(shifts, 0.5, method="nearest" if notes[:-1] else "linear")), notes
+    return agreed, notes

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from terraprep.alignment.drawing import INK, PAPER, captioned, font
+from terraprep.alignment.drawing import INK, PAPER, captioned, drawable, font
 from terraprep.alignment.estimate import BINS, Finding, places, to_bins
 from terraprep.alignment.lattice import Lattice
 from terraprep.alignment.patches import Patch
@@ -49,7 +49,7 @@ def draw_panel(
         f"{axis} {'no answer' if shift is None else f'{shift:+.2f} m'}"
         for axis, shift in zip(("across", "along"), shifts, strict=True)
     )
-    pen.text((0, 6), f"{' '.join(name.split())[-24:]}, mean of {len(patches)}", INK, font(16))
+    pen.text((0, 6), f"{drawable(name)[-24:]}, mean of {len(patches)}", INK, font(16))
     pen.text((0, 28), said, INK, font(16))
     return panel
 

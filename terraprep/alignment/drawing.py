@@ -1,5 +1,6 @@
 """What the two pictures share: colours, text, and a file that is safe to replace."""
 
+import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
-from terraprep.dataset.atomic import replacing, require_replaceable
+from terraprep.dataset.atomic import replacing
+from terraprep.dataset.files import require_replaceable
 
 INK, PAPER = "#1d2327", "#ffffff"
 _SOFTWARE = "terraprep"
@@ -17,6 +19,12 @@ _SOFTWARE = "terraprep"
 @cache
 def font(size: int) -> Any:
     return ImageFont.load_default(size)
+
+
+def drawable(text: str) -> str:
+    """On one line, and without accents, which Pillow's own font would draw as boxes."""
+    letters = unicodedata.normalize("NFKD", " ".join(text.split()))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def captioned(
@@ -35,7 +43,7 @@ def captioned(
         pen.text((x + 1.4 * size, y), meaning, INK, letters, "lm")
         x += length
     for number, line in enumerate(lines, 1):
-        pen.text((size, y + number * step), " ".join(line.split()), INK, letters, "lm")
+        pen.text((size, y + number * step), drawable(line), INK, letters, "lm")
     return sheet
 
 

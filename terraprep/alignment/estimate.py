@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from terraprep.alignment.lattice import Lattice
 from terraprep.alignment.patches import Patch
 from terraprep.geometry.ground import Points
 
@@ -44,10 +45,13 @@ def focused(patches: Sequence[Patch], pitch: Points) -> list[Patch]:
     )
 
 
-def estimate(patches: Sequence[Patch], pitch: Points) -> list[Finding]:
+def estimate(patches: Sequence[Patch], lattice: Lattice) -> list[Finding]:
     """Across, and along."""
     greens = [_green_lines(patch) for patch in patches]
-    return [_find(*_fold(patches, greens, axis, pitch[axis])[:2], pitch[axis]) for axis in (0, 1)]
+    return [
+        _find(*_fold(patches, greens, axis, pitch_m)[:2], pitch_m, lattice.reach[axis])
+        for axis, pitch_m in enumerate(lattice.pitch)
+    ]
 
 
 def places(patch: Patch, axis: int, count: int) -> tuple[Points, Points]:
@@ -88,7 +92,7 @@ def _fold(
     return sums, weights, (explained - flat) / (squares - flat + 1e-3 * weights.sum() + 1e-9)
 
 
-def _find(sums: Points, weights: Points, pitch_m: float) -> Finding:
+def _find(sums: Points, weights: Points, pitch_m: float, reach_m: float) -> Finding:
     if len(sums) < _LEAST_PATCHES:
         return Finding(np.zeros(BINS), doubt="too few plots are in view")
     profile = _profile(sums.sum(axis=0), weights.sum(axis=0))
@@ -111,6 +115,9 @@ def _find(sums: Points, weights: Points, pitch_m: float) -> Finding:
     error_m = float(np.quantile(np.nan_to_num(errors, nan=1), 0.9) * pitch_m)
     if error_m > min(_WIDEST_ERROR_M, spacing * pitch_m / 6):
         return Finding(profile, doubt="the plots do not agree on where the bare ground is")
+    if abs(middle * pitch_m) > reach_m:
+        doubt = "the green lies between the map's plots, as with grassed alleys or a map far off"
+        return Finding(profile, doubt=doubt)
     return Finding(profile, middle * pitch_m, error_m, spacing * pitch_m)
 
 

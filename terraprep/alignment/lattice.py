@@ -12,7 +12,8 @@ from terraprep.geometry.turned import plot_axes
 _SAMPLED_PLOTS = 300
 _SAME_TURN = np.cos(np.radians(4))
 _SAME_SIZE = 0.2
-_WIDEST_PITCH = 2.5  # Of a plot's size. Beyond it, what lies between is no alley.
+_WIDEST_GAP_M = 6  # Beyond it, what lies between is no alley.
+_MOST_SHIFT = 0.4  # Of a pitch. At a half, grass in the alleys would be taken for the crop.
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,7 @@ class Lattice:
     axes: Points
     size: Points
     pitch: Points  # From a plot's middle to its neighbour's.
+    reach: Points  # The largest shift that can be believed.
     layout: Layout
 
     @classmethod
@@ -35,15 +37,17 @@ class Lattice:
         axes = turns[np.argsort(turns[:, 1, 0])[len(turns) // 2]]
         size = np.quantile([_size(o, axes) for o in layout.outlines[some]], 0.5, 0, method="lower")
         places, pitch = layout.centres @ axes.T, 1.3 * size
+        reach = (pitch - size) / 2  # With no neighbour, nothing beyond the patch repeats it.
         for axis in (0, 1):
             steps = []
             for plot in some:
                 apart = np.abs(places - places[plot]) / size
                 is_next = (apart[:, 1 - axis] < 0.5) & (apart[:, axis] > 0.5)
                 steps.append(apart[is_next, axis].min(initial=np.inf))
-            if near := [step for step in steps if step < _WIDEST_PITCH]:
+            if near := [step for step in steps if (step - 1) * size[axis] < _WIDEST_GAP_M]:
                 pitch[axis] = np.median(near) * size[axis]
-        return cls(axes, size, pitch, layout)
+                reach[axis] = _MOST_SHIFT * pitch[axis]
+        return cls(axes, size, pitch, reach, layout)
 
     def fits(self, plot: int) -> bool:
         size = _size(self.layout.outlines[plot], self.axes)

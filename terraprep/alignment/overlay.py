@@ -29,7 +29,11 @@ _BEYOND_FRAME = 0.15  # Of its size: a plot is longer than the view, and its end
 
 
 def draw_overlay(
-    recipe: Recipe, image: PathLike, out: PathLike = "overlay.png", *, around: str | None = None
+    recipe: Recipe,
+    image: PathLike,
+    out: PathLike = "overlay.png",
+    *,
+    around: str | int | None = None,
 ) -> list[str]:
     """Returns the picture's caption. `around` names a plot to zoom in on, in a mosaic."""
     path, (folder, name) = Path(out).expanduser(), os.path.split(str(image))
@@ -68,7 +72,7 @@ def draw_overlay(
             raise TerraprepError(f"{error.path}: {error.reason}. Give another image.") from None
         except NotAFrame:
             raise TerraprepError(f"{image} is not a whole RGB frame. Give another.") from None
-        save(draw_scene(scene, recipe.field), path)
+        save(draw_scene(scene, recipe.field, with_names=bool(around)), path)
     return scene.caption
 
 
@@ -97,10 +101,10 @@ def _frame_scene(recipe: Recipe, capture: Capture) -> Scene:
     return Scene(picture, placed(outlines), placed(np.array(crops, object)), lens, caption)
 
 
-def _mosaic_scene(recipe: Recipe, survey: Survey, around: str | None) -> Scene:
+def _mosaic_scene(recipe: Recipe, survey: Survey, around: str | int | None) -> Scene:
     with open_mosaic(survey.file) as mosaic:
         outlines = shapely.transform(recipe.field.layout.lonlat, mosaic.to_pixels)
-        shown = outlines[_plot_named(around, recipe) if around else list(survey.windows)]
+        shown = outlines[_plot_named(str(around), recipe) if around else list(survey.windows)]
         reach = np.median(shapely.length(shown)) / 2
         left, top, right, bottom = shapely.total_bounds(shapely.buffer(shown, reach)).astype(int)
         area = mosaic.clipped(PixelWindow(*map(int, (left, top, right - left, bottom - top))))

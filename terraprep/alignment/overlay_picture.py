@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from PIL import Image, ImageDraw
 
-from terraprep.alignment.drawing import INK, PAPER, captioned, font
+from terraprep.alignment.drawing import INK, PAPER, captioned, drawable, font
 from terraprep.field.plot import Field
 from terraprep.geometry.ground import Shapes
 from terraprep.geometry.turned import plot_axes
@@ -28,7 +28,7 @@ class Scene:
     caption: list[str]
 
 
-def draw_scene(scene: Scene, field: Field) -> Image.Image:
+def draw_scene(scene: Scene, field: Field, with_names: bool) -> Image.Image:
     picture, pen = scene.picture, ImageDraw.Draw(scene.picture)
     visible = shapely.intersection(scene.outlines, shapely.box(0, 0, *picture.size))
     plots = np.flatnonzero(shapely.area(visible) > 0).tolist()
@@ -39,7 +39,8 @@ def draw_scene(scene: Scene, field: Field) -> Image.Image:
     for crop in scene.crops:
         _trace(pen, crop, _CROP, width - 1)
     for plot in plots:
-        _label(picture, visible[plot], field.plots[plot].label or "no label")
+        name, label = field.plots[plot].name, field.plots[plot].label or "no label"
+        _label(picture, visible[plot], f"{name}: {label}" if with_names else label)
     legend = [(colour, side or "not selected") for side, colour in _OUTLINES.items()]
     legend.append((_CROP, "crop"))
     if scene.lens:
@@ -55,7 +56,7 @@ def _trace(pen: ImageDraw.ImageDraw, shape: shapely.Geometry, colour: str, width
 
 def _label(picture: Image.Image, shape: shapely.Geometry, label: str) -> None:
     """Level if it fits, else along the plot, else left out."""
-    text, axes = " ".join(label.split())[:40], plot_axes(shape)
+    text, axes = drawable(label)[:40], plot_axes(shape)
     across, along = np.ptp(shapely.get_coordinates(shape) @ axes.T, axis=0)
     length = max(1, font(100).getlength(text) / 100)
     size, turn = min(44, 0.5 * along, 0.8 * across / length), math.atan2(axes[0, 1], axes[0, 0])

@@ -58,5 +58,9 @@ def _print_ending(result: "Summary | Imported", out: str | None) -> None:
         click.echo(f"Damaged or unusable inputs: {len(result.skipped):,}, {where}")
     for note in result.notes:
         click.echo(f"Note: {note}")
-    if out:
+    if out and set("[*?") & set(os.path.abspath(out)):
+        click.echo(
+            "datasets.load_dataset reads [, * and ? as a pattern. Move it to a path without."
+        )
+    elif out:
         click.echo(f"Load it with: datasets.load_dataset({out!r})")

@@ -9,6 +9,7 @@ from terraprep.frames.frame import Pixels
 
 JPEG_QUALITY = 95
 SUFFIXES = {"jpeg": ".jpg", "png": ".png"}
+_GANTRY_M_PER_PX = 0.00075
 
 
 def stored_size(width: int, height: int, size: int | None) -> tuple[int, int]:
@@ -34,6 +35,9 @@ def encode(pixels: Pixels, format: str) -> bytes | bytearray:
     )
 
 
-def estimated_bytes(pixels: int, shrunk_by: float, format: str) -> int:
-    """From bytes a pixel measured on Sorghum-100 photographs; shrinking packs more into each."""
-    return round(pixels * (0.29 * shrunk_by**0.25 if format == "jpeg" else 1.45))
+def estimated_bytes(pixels: int, m_per_px: float, format: str) -> int:
+    """Fitted to Sorghum-100 photographs and a drone's: a coarser pixel holds more that is new."""
+    coarseness = max(1.0, m_per_px / _GANTRY_M_PER_PX)
+    if format == "jpeg":
+        return int(620 + pixels * 0.29 * coarseness**0.25)
+    return int(pixels * 1.45 * coarseness**0.1)

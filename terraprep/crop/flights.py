@@ -1,5 +1,6 @@
 """The mosaics of a run: their dates and ranges, and their plots in tasks."""
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -64,6 +65,8 @@ def plan_flights(recipe: Recipe, rasters: Sequence[File], earlier: Mapping[str, 
             flights.dates.setdefault(mosaic.name, earlier[mosaic.sample_hash])
         if day := flights.dates.get(mosaic.name) or earlier.get(mosaic.name):
             mosaic = replace(mosaic, day=day, doubt="")
+        else:
+            _refuse_lost_date(mosaic, recipe.dates, surveys)
         if _is_within_dates(recipe, mosaic, flights):
             flights.mosaics.append(replace(mosaic, white=recipe.white or mosaic.white))
             flights.cuts[mosaic.name] = [
@@ -83,13 +86,27 @@ def _given_dates(
         if len(matches) > 1:
             raise TerraprepError(
                 f"--date {name}{'=' * bool(name)}{day} could be for any of "
-                f"{in_brief(m.file.path for m in matches)}. Write each as PATH=DATE."
+                f"{in_brief(m.file.path for m in matches)}. Write each as NAME=DATE, with "
+                "as much of its path as tells it apart."
             )
         dates |= {mosaic.name: day for mosaic in matches}
         unknown += [name] * (not matches)
     if unknown and surveys:
         notes.append(f"--date names no mosaic in this source: {in_brief(unknown)}.")
     return dates
+
+
+def _refuse_lost_date(mosaic: Survey, recorded: Mapping[str, date], surveys: list[Survey]) -> None:
+    """A recipe records dates by a name whose hash changes with the path and the plots' pixels."""
+    like_its_own = re.escape(mosaic.name[:-8]) + "[0-9a-f]{8}"
+    for name, day in recorded.items():
+        is_unclaimed = not any(_is_called(other, name) for other in surveys)
+        if re.fullmatch(like_its_own, name) and is_unclaimed and day != mosaic.day:
+            raise TerraprepError(
+                f"{mosaic.file.path} may be the mosaic that the recipe dates {day}, or another "
+                "flight: its path, its pixels or the plots have changed. Give the mosaics' dates "
+                f"again, such as --date {mosaic.file.path}={day}."
+            )
 
 
 def _is_called(mosaic: Survey, name: str) -> bool:
@@ -107,7 +124,9 @@ def _is_within_dates(recipe: Recipe, mosaic: Survey, flights: Flights) -> bool:
         )
     if mosaic.day is None or recipe.wanted.has_day(str(mosaic.day)):
         return True
-    flights.notes.append(f"{mosaic.file.path} is of {mosaic.day}, outside --from and --to.")
+    flights.notes.append(
+        f"{mosaic.file.path} is of {mosaic.day}, before --sown or outside --from and --to."
+    )
     return False
 
 

@@ -194,8 +194,9 @@ def _nothing_found(job: Job) -> TerraprepError:
             else f"The {listing.other_archives:,} archives there are named for other days"
         )
         return TerraprepError(
-            f"No frames from {recipe.first_day or 'the start'} to {recipe.last_day or 'the end'} "
-            f"under {job.places}. {found}. Change --from and --to, or the field."
+            f"No frames from {recipe.first_day or recipe.sown or 'the start'} to "
+            f"{recipe.last_day or 'the end'} under {job.places}. {found}. "
+            "Change --from and --to, or the field."
         )
     reasons = [f"{path}: {reason}" for path, reason in listing.unusable]
     reasons += (

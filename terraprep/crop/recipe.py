@@ -46,7 +46,8 @@ class Recipe:
 
     @property
     def wanted(self) -> Wanted:
-        days = self.first_day or date.min, self.last_day or date.max
+        # Before the sowing, a plot's label would be wrong.
+        days = max(self.first_day or date.min, self.sown or date.min), self.last_day or date.max
         return Wanted(CAMERAS[self.camera], *map(str, days))
 
     @property
@@ -125,7 +126,8 @@ def _difference(key: str, earlier: Any, now: Any) -> str:
         return f"other --cultivars ({len(earlier)} then, {len(now)} now; {example} is in only one)"
     if key in _FLAGGED:
         then, asked = (
-            f"no --{key}" if value is None else f"--{key} {value}" for value in (earlier, now)
+            f"no --{key}" if value is None else f"--{key} {re.sub('[][ ]', '', str(value))}"
+            for value in (earlier, now)
         )
         return f"{then}, and this run has {asked}"
     if key in ("cultivars", "design", "planting_sha256"):

@@ -35,7 +35,7 @@ class Stager:
             "width": width,
             "height": height,
             "ground_m_per_px": round(m_per_px * shrunk_by, 8),
-            "size_bytes": estimated_bytes(width * height, shrunk_by, self.format),
+            "size_bytes": estimated_bytes(width * height, m_per_px * shrunk_by, self.format),
         }
 
     def stage(self, crop: Crop, pixels: Pixels) -> None:

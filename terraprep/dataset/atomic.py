@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from terraprep.errors import TerraprepError
-
 _PARTIAL = ".partial-"
 
 
@@ -21,6 +19,9 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         yield partial
         path.parent.mkdir(exist_ok=True)
         partial.replace(path)
+    except OSError as error:
+        error.filename = error.filename and path  # The user knows no other name.
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
@@ -38,15 +39,3 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 def write_json(path: Path, document: Any) -> None:
     write_bytes(path, json.dumps(document, indent=2).encode() + b"\n")
-
-
-def require_replaceable(path: Path, kind: str, mark: bytes, suffix: str = "") -> None:
-    """An `--out` may replace only an earlier one of its kind, which has `mark` near its start."""
-    if not path.name.lower().endswith(suffix):
-        raise TerraprepError(f"--out is {path}. Give a file name that ends in {suffix}.")
-    if path.exists():
-        with path.open("rb") as file:
-            if mark not in file.read(200):
-                raise TerraprepError(
-                    f"{path} exists, and is not a {kind} of ours. Choose another --out."
-                )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from terraprep.dataset.files import INFO, SCRATCH, SPLITS
+from terraprep.dataset.files import INFO, SCRATCH, refuse_among_images
 from terraprep.dataset.info import DatasetInfo, read_info
 from terraprep.dataset.lock import locked
 from terraprep.errors import TerraprepError
@@ -15,9 +15,7 @@ _NOT_USERS_FILES = {SCRATCH, ".DS_Store", "lost+found"}
 
 def existing_dataset(folder: Path) -> DatasetInfo | None:
     """None for a new or empty folder. Refuses one that holds anything but a dataset."""
-    for parent in folder.resolve().parents:
-        if parent.name in SPLITS and (parent.parent / INFO).exists():
-            raise TerraprepError(f"{folder} is inside another dataset. Choose another --out.")
+    refuse_among_images(folder)
     if not folder.exists():
         return None
     if not folder.is_dir():

@@ -1,4 +1,4 @@
-"""The names in a dataset folder, and how its small files are replaced."""
+"""The names in a dataset folder, and which files may be replaced, and how."""
 
 import os
 import re
@@ -43,14 +43,33 @@ def safe_names(names: Sequence[str], kind: str) -> list[str]:
     ]
 
 
+def is_litter(name: str) -> bool:
+    """What operating systems leave in any folder."""
+    return name[0] == "." or name.lower() in ("thumbs.db", "desktop.ini")
+
+
 def is_inside(file_name: str) -> bool:
     """Whether a table's path stays within its split's folder."""
     return not (file_name.startswith("/") or "\\" in file_name or ".." in file_name.split("/"))
 
 
-def refuse_among_images(out: Path, dataset: Path) -> None:
-    if any(out.resolve().is_relative_to(dataset.resolve() / split) for split in SPLITS):
-        raise TerraprepError(f"{out} is among the dataset's images. Choose another --out.")
+def refuse_among_images(out: Path) -> None:
+    for folder in (out.resolve(), *out.resolve().parents):
+        if folder.name in SPLITS and (folder.parent / INFO).exists():
+            raise TerraprepError(f"{out} is among a dataset's images. Choose another --out.")
+
+
+def require_replaceable(path: Path, kind: str, mark: bytes, suffix: str = "") -> None:
+    """An `--out` may replace only an earlier one of its kind, which has `mark` near its start."""
+    refuse_among_images(path)
+    if not path.name.lower().endswith(suffix):
+        raise TerraprepError(f"--out is {path}. Give a file name that ends in {suffix}.")
+    if path.exists():
+        with path.open("rb") as file:
+            if mark not in file.read(200):
+                raise TerraprepError(
+                    f"{path} exists, and is not a {kind} of ours. Choose another --out."
+                )
 
 
 def shard_glob(split: str) -> str:

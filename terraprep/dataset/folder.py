@@ -22,8 +22,7 @@ class DatasetFolder:
 def open_dataset(folder: str | os.PathLike[str]) -> DatasetFolder:
     path = Path(folder).expanduser()
     if not (path / INFO).is_file():
-        raise TerraprepError(
-            f"{path} is not a terraprep dataset: it has no {INFO}. Give the folder that "
-            "`terraprep crop` or `terraprep import` wrote."
-        )
+        within = [found.parent for found in sorted(path.glob(f"*/{INFO}"))]
+        remedy = within[0] if within else "the folder that `terraprep crop` or `import` wrote"
+        raise TerraprepError(f"{path} is not a terraprep dataset: it has no {INFO}. Give {remedy}.")
     return DatasetFolder(path, read_info(path), read_tables(path))

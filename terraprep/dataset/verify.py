@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from terraprep.dataset.files import INFO, PLOTS, SPLITS, TABLE, is_inside
+from terraprep.dataset.files import INFO, PLOTS, SPLITS, TABLE, is_inside, is_litter
 from terraprep.dataset.folder import DatasetFolder, open_dataset
 from terraprep.dataset.info import SplitCounts
 from terraprep.dataset.plots import read_plots
@@ -174,8 +174,10 @@ def _stray_files(dataset: DatasetFolder) -> Iterator[str]:
         listed = {TABLE, *(table["file_name"].to_pylist() if table else ())}
         for folder, _, names in sorted(os.walk(dataset.path / split)):
             within = Path(folder).relative_to(dataset.path / split)
-            paths = ((within / name).as_posix() for name in sorted(names) if name[0] != ".")
-            yield from (f"{split}/{printable(p)} has no row" for p in paths if p not in listed)
+            paths = ((within / name).as_posix() for name in sorted(names) if not is_litter(name))
+            yield from (
+                f"{split}/{printable(p)} has no row: delete it" for p in paths if p not in listed
+            )
 
 
 def _empty_classes(dataset: DatasetFolder) -> dict[str, list[str]]:

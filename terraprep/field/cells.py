@@ -24,7 +24,11 @@ def cell_text(value: Any) -> Cell:
         value = int(value)
     elif isinstance(value, datetime) and value.time() == time():
         value = value.date()
-    text = "" if value is None else " ".join(str(value).replace("\u200b", "").split())
+    text = (
+        ""
+        if value is None
+        else " ".join(str(value).replace("\u200b", "").replace("\0", "").split())
+    )
     return None if text in _MISSING else unicodedata.normalize("NFC", text)
 
 

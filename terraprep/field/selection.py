@@ -39,8 +39,8 @@ def choose_sides(
             on_one_side = "are on one side of --split-by" if by else kept_together
             reasons[f"only plots that {on_one_side}"].append(label)
     notes += (
-        f"Left out, since they cannot be tested across plots: {len(labels):,} classes with "
-        f"{reason} ({in_brief(labels)})."
+        f"Left out, since they cannot be tested across plots: {len(labels):,} "
+        f"class{'es' * (len(labels) > 1)} with {reason} ({in_brief(labels)})."
         for reason, labels in reasons.items()
     )
     if not classes:
@@ -75,7 +75,8 @@ def _by_column(
                 f"--split-by puts plots {names[first]} and {names[plot]} on different sides, and "
                 "--group keeps them together. Drop --split-by, or pass --group plot."
             )
-    notes = [f"The test split is the plots with {in_brief(v for v in ordered if v in tested)}."]
+    chosen = in_brief(value for value in ordered if value in tested)
+    notes = [f"The test split is the plots whose --split-by value is {chosen}."]
     if blank := [names[plot] for plot in trial.labels if plot not in values]:
         notes.append(f"Left out, for want of a --split-by value: plots {in_brief(blank)}.")
     return sides, notes

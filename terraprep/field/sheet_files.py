@@ -50,7 +50,7 @@ def parse_csv(data: bytes, name: str, expected: Iterable[str | None]) -> Sheet:
         reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
         line = 0
         for row in reader:
-            if strict and reader.line_num > line + 1:
+            if strict and (reader.line_num > line + 1 or delimiter in "".join(row)):
                 _refuse_stray_quote(name, line + 1, row, delimiter, data)
             line = reader.line_num
             yield reader.line_num, [cell_text(cell) for cell in row]
@@ -71,9 +71,16 @@ def _refuse_stray_quote(
     """A note may span lines. A ditto mark, or a quote that never ends, swallows whole rows."""
     later_lines = (part for cell in row for part in cell.splitlines()[1:])
     most = max((part.count(delimiter) for part in later_lines), default=0)
-    if most and (most >= len(row) - 1 or data.count(b'"') % 2):
+    has_dittos = any(cell[:1] == cell[-1:] == delimiter for cell in row)
+    is_shifted = any(
+        cell.startswith(delimiter) or cell.count(delimiter) == (len(row) - 1) * breaks
+        for cell in row
+        if (breaks := len(cell.splitlines()) - 1) > 0
+    )
+    if has_dittos or is_shifted or (most and (most >= len(row) - 1 or data.count(b'"') % 2)):
         raise TerraprepError(
-            f"{name}, line {line}, opens a quote that takes in the rows below it. Delete it."
+            f"{name}, line {line}, opens a quote that takes in other cells. Delete it, or write "
+            "out what a ditto mark stands for."
         )
 
 

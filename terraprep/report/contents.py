@@ -68,12 +68,14 @@ def page_contents(
 
 
 def _audit(dataset: DatasetFolder, catalogue: Catalogue, beside: Path) -> dict[str, Any]:
-    audit = read_audit(beside) or read_audit(dataset.path / REPORT)
-    if audit is None:
+    audits = list(filter(None, map(read_audit, (beside, dataset.path / REPORT))))
+    if not audits:
         return {"state": "absent"}
     listing = list(values(catalogue.table, "split", "image_id", "sha256", "label"))
     images = ((SPLITS[split], image, sha256, label) for split, image, sha256, label in listing)
-    if audit.fingerprint != fingerprint(dataset.info.classes, images):
+    now = fingerprint(dataset.info.classes, images)
+    audit = next((audit for audit in audits if audit.fingerprint == now), None)
+    if audit is None:
         return {"state": "stale"}
     numbers = {image[1]: number for number, image in enumerate(listing)}
     flagged = [suspect.name for suspect in audit.flagged]

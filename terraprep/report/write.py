@@ -9,8 +9,8 @@ from string import Template
 
 import orjson
 
-from terraprep.dataset.atomic import require_replaceable, write_bytes
-from terraprep.dataset.files import REPORT, refuse_among_images
+from terraprep.dataset.atomic import write_bytes
+from terraprep.dataset.files import REPORT, require_replaceable
 from terraprep.dataset.folder import open_dataset
 from terraprep.dataset.skipped import printable
 from terraprep.errors import os_errors_explained
@@ -33,7 +33,6 @@ def write_report(
     page = dataset.path / REPORT / "index.html" if out is None else Path(out).expanduser()
     with os_errors_explained(page):
         require_replaceable(page, "report", _MARK, ".html")
-        refuse_among_images(page, dataset.path)
         contents = page_contents(dataset, page.parent, worker_count(workers), on_progress)
         root = os.path.relpath(os.path.abspath(dataset.path), os.path.abspath(page.parent))
         # With no `<`, no text can end the element that holds it. The scripts set only text.

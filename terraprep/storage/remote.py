@@ -84,8 +84,9 @@ class RemoteSource(Source):
                 return
 
     def entries(self, folder: str) -> Entries:
-        url, prefix = self.url(folder), fsspec.core.strip_protocol(self.root).rstrip("/") + "/"
+        url = self.url(folder)
         self.fs.invalidate_cache(url)
+        prefix = fsspec.core.strip_protocol(self.root).rstrip("/") + "/"
         # A day holds thousands of folders, which an object store lists a thousand at a request.
         found = self.fs.find(url, detail=True).values() if _DAY.fullmatch(folder) else None
         listed = self.fs.ls(url, detail=True) if found is None else found

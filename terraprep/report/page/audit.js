@@ -3,7 +3,7 @@ function auditSection() {
   const title = "Planting audit";
   if (state !== "current") {
     const why = state === "stale" ? "The dataset has changed since its audit." : "No audit has been run.";
-    return [title, soft(`${why} To look for wrong labels, run `, html("code", {}, "python -m baselines.audit"), " and make this report again.")];
+    return [title, soft(`${why} To look for wrong labels, run `, html("code", {}, "python -m baselines.audit --data FOLDER"), " on this dataset, and make this report again.")];
   }
   const card = (suspect, rank) => {
     const headings = [
