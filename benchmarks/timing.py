@@ -43,7 +43,7 @@ def cost_of(work: list | Callable[[], object]) -> Cost:
         threading.Thread(target=watch, daemon=True).start()
         child.wait()
         ended.set()
-        if child.returncode:
+        if child.returncode not in (0, 3):  # `align` may find no rows in a texture.
             errors.seek(0)
             sys.exit(errors.read().decode())
     return Cost(time.perf_counter() - start, peak / 1e6)

@@ -25,6 +25,8 @@ class FileServer(Loopback):
             return 404, b""
         names = [quote(path.name) + "/" * path.is_dir() for path in (self.root / folder).iterdir()]
         links = "".join(f'<a href="{escape(name)}">x</a>' for name in ["../", "?C=M", *names])
+        if not self.honours_ranges:  # A plainer server, with a folder's slash only in its text.
+            links = "".join(f'<a href="{name.rstrip("/")}">{name}</a>' for name in names)
         return 200, links.encode(), {"Content-Type": "text/html"}
 
     def head(self, request, path):

@@ -13,7 +13,8 @@ import fsspec
 from terraprep.storage.remote import Entries, RemoteSource
 from terraprep.storage.remote_files import Chunks
 
-_LINK = re.compile(r"""<a\s[^>]*?href=(["'])(.*?)\1""", re.IGNORECASE)
+# The last group is the slash that some servers put only in a folder's text, and not in its link.
+_LINK = re.compile(r"""<a\s[^>]*?href=(["'])(.*?)\1(?:[^<]*(/)</a>)?""", re.IGNORECASE)
 _BUFFER_BYTES = 4 << 20
 # No limit on the whole, which for an archive is hours.
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=120)
@@ -35,7 +36,9 @@ class HttpSource(RemoteSource):
         # fsspec's own listing drops a name that starts with `http`.
         found = _LINK.findall(self.fs.cat_file(url).decode(errors="replace"))
         links = (
-            urljoin(url, link) for _, text in found if not {"?", "#"} & set(link := unescape(text))
+            urljoin(url, link.removesuffix(slash) + slash)
+            for _, href, slash in found
+            if not {"?", "#"} & set(link := unescape(href))
         )
         names = {unquote(link).removeprefix(unquote(url)) for link in links}
         return [
