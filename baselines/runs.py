@@ -1,7 +1,7 @@
 """Training a run, and using a finished one. The commands are thin covers over these."""
 
 import shutil
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,6 +44,7 @@ def train(settings: Settings, reader: Reader, folder: Path, machine: Machine) ->
     run_folder.require_same_run(folder, record)
     if metrics := run_folder.read_metrics(folder):
         machine.say(f"{folder} is finished already.")
+        _drop_resume_files(folder)  # It may have been killed in its last moment.
         return metrics
     leaks.refuse_leaks(record.trained_on, reader)
     learnable = leaks.training_rows(reader)
@@ -78,10 +79,15 @@ def train(settings: Settings, reader: Reader, folder: Path, machine: Machine) ->
                     folder / "curves.png", reader.info.name, {settings.cell: training["epochs"]}
                 )
             write_json(folder / METRICS, scores | {"data": record.data, "training": training})
-            (folder / CHECKPOINT).unlink(missing_ok=True)
-            shutil.rmtree(folder / FEATURES, ignore_errors=True)
+            _drop_resume_files(folder)
         machine.wait_for_all()
     return run_folder.read_metrics(folder) or {}
+
+
+def _drop_resume_files(folder: Path) -> None:
+    shutil.rmtree(folder / FEATURES, ignore_errors=True)
+    with suppress(OSError):  # A finished run may be read-only.
+        (folder / CHECKPOINT).unlink()
 
 
 def evaluate(

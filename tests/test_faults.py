@@ -122,7 +122,9 @@ def test_after_a_kill_nothing_passes_for_whole_and_the_same_command_finishes(com
         assert run(out, fatal).returncode == -signal.SIGKILL
         if claims_to_be_whole(out / marker):
             assert clean.items() <= visible(out).items()
-        call(importlib.import_module(module), *words(out))
+        # `publish --to` refuses a folder that it has finished, as it does any that is not empty.
+        if not ("publish" in words(out) and claims_to_be_whole(out / marker)):
+            call(importlib.import_module(module), *words(out))
         assert visible(out) == clean and claims_to_be_whole(out / marker)
 
 
