@@ -52,10 +52,11 @@ importlib.import_module(module).main(words)
 CLI = "terraprep.cli.main"
 FIELD = "--plots {plots} --label entry"
 # The module, its words, and the file whose presence says that the output is whole.
+# One worker, since threads that race would make the number of changes vary.
 COMMANDS = {
     "crop": (CLI, f"crop {FIELD} --source {{mosaic}} --workers 1 --out {{out}}", "dataset.json"),
-    "import": (CLI, "import {copy} --out {out}", "dataset.json"),
-    "hf": (CLI, "publish {data} --hf --to {out}", "terraprep.json"),
+    "import": (CLI, "import {copy} --workers 1 --out {out}", "dataset.json"),
+    "hf": (CLI, "publish {data} --hf --workers 1 --to {out}", "terraprep.json"),
     "kaggle": (CLI, "publish {data} --kaggle --to {out}", "dataset-metadata.json"),
     "report": (CLI, "report {data} --out {out}/index.html", "index.html"),
     "overlay": (CLI, f"overlay {{mosaic}} {FIELD} --out {{out}}/a.png", "a.png"),
