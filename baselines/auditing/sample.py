@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from terraprep.dataset import TerraprepError, spread
@@ -63,12 +63,7 @@ def sample_of(reader: Reader) -> Sample:
     periods = _covering(seen_in) if column == "plot" else sorted(seen_in)
     most = _IMAGES_A_PERIOD if column == "plot" else _IMAGES_A_PLANT
     sampled = [
-        Unit(
-            u.name,
-            u.label,
-            u.split,
-            {p: _best(u.images[p], most) for p in periods if p in u.images},
-        )
+        replace(u, images={p: _best(u.images[p], most) for p in periods if p in u.images})
         for _, u in sorted(units.items())
     ]
     noun, sizes = "plot" if column == "plot" else "plant", Counter(unit.label for unit in sampled)

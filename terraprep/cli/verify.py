@@ -2,7 +2,6 @@ import click
 
 import terraprep
 from terraprep.cli import options
-from terraprep.wording import in_brief
 
 
 @click.command()
@@ -21,7 +20,7 @@ def verify(dataset: str, workers: int | None) -> None:
         verdict = terraprep.verify_dataset(dataset, workers=workers, on_progress=on_progress)
     for split, classes in verdict.empty_classes.items():
         if classes:
-            click.echo(f"Classes with no images in {split}: {in_brief(classes)}")
+            click.echo(f"Classes with no images in {split}: {', '.join(classes)}")
     if verdict.missing_days:
         click.echo(f"Days with no images: {', '.join(verdict.missing_days)}")
     for fault in verdict.faults:

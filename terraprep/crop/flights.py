@@ -100,8 +100,8 @@ def _refuse_lost_date(mosaic: Survey, recorded: Mapping[str, date], surveys: lis
     """A recipe records dates by a name whose hash changes with the path and the plots' pixels."""
     like_its_own = re.escape(mosaic.name[:-8]) + "[0-9a-f]{8}"
     for name, day in recorded.items():
-        is_unclaimed = not any(_is_called(other, name) for other in surveys)
-        if re.fullmatch(like_its_own, name) and is_unclaimed and day != mosaic.day:
+        may_be_its = day != mosaic.day and re.fullmatch(like_its_own, name)
+        if may_be_its and not any(_is_called(other, name) for other in surveys):
             raise TerraprepError(
                 f"{mosaic.file.path} may be the mosaic that the recipe dates {day}, or another "
                 "flight: its path, its pixels or the plots have changed. Give the mosaics' dates "

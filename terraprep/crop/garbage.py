@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """The records hold no cycles, and looking for some took a third of a listing's time."""
+    """The records hold no cycles, so looking for some only costs time."""
     earlier = gc.get_threshold()
     gc.set_threshold(200_000, 50, 1000)
     try:

@@ -20,7 +20,7 @@ from terraprep.importers.label_table import Listed, read_label_table
 KAGGLE_TABLE = "train_cultivar_mapping.csv"
 AUTHORS_TABLE = "test_data.csv"
 
-_NO_LABEL = {"", "na", "null", "none"}
+_NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
 def read_kaggle(copy: Copy, table: PurePosixPath) -> Contents:
