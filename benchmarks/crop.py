@@ -14,7 +14,7 @@ from timing import HERE, TERRAPREP, median_costs, print_header, print_row
 
 import terraprep
 
-CASES = {"raw-jpeg": (200, 1500), "raw-png": (30, 200), "geotiff-jpeg": (20, 150)}
+CASES = {"raw-jpeg": (250, 1500), "raw-png": (30, 200), "geotiff-jpeg": (20, 200, 500)}
 
 
 def compare(case: str, captures: int, options: argparse.Namespace, scratch: Path) -> None:

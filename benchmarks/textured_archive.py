@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from archive_layout import copy_frame, rewrite_band_by_band
 
 from terraprep.demo.archive import write_geotiff, write_raw
 from terraprep.field.capture_time import ARIZONA
@@ -36,7 +37,12 @@ def write_archive(root: Path, kind: str, captures: int, photos: Path, seed: int)
         gantry, rgb = GantryPoint(x, y), frames[texture]
         if kind == "geotiff":
             lens = rig.lens(gantry, z, "left", taken.date())
-            write_geotiff(root, taken, "left", rig.footprint(lens), rgb)
+            footprint = rig.footprint(lens)
+            if texture in first_copies:
+                copy_frame(first_copies[texture], root, taken, footprint)
+            else:
+                first_copies[texture] = write_geotiff(root, taken, "left", footprint, rgb)
+                rewrite_band_by_band(first_copies[texture])
             continue
         [image] = write_raw(root, taken, gantry, z, {"left": rgb}).glob("*.bin")
         if first_copies.setdefault(texture, image) != image:

@@ -52,8 +52,8 @@ def write_raw(
 
 def write_geotiff(
     root: Path, taken: datetime, camera: Camera, footprint: Footprint, rgb: Pixels
-) -> None:
-    """`root` is the season's folder."""
+) -> Path:
+    """Writes a Level 1 frame under `root`, the season's folder, and returns its path."""
     folder = _capture_folder(root / "Level_1/rgb_geotiff", taken)
     path = folder / f"rgb_geotiff_L1_ua-mac_{folder.name}_{camera}.tif"
     (height, width, _), north_west, south_east = (
@@ -84,6 +84,7 @@ def write_geotiff(
             )
             tiff.write(np.moveaxis(rgb, -1, 0))
         path.write_bytes(memory.read())
+    return path
 
 
 def _capture_folder(product: Path, taken: datetime) -> Path:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,24 +14,29 @@ from tifffile import TiffFile, TiffPage
 
 from terraprep.field.capture_time import check_recorded_time
 from terraprep.frames.frame import Damaged, Frame, NotAFrame, Pixels, Shot
-from terraprep.frames.tiff_bands import decode_bands
+from terraprep.frames.tiff_window import NotBytes, read_window
 from terraprep.geometry.camera import Footprint, Optics, PixelWindow, Rig
 from terraprep.geometry.coordinates import LonLat
 
 # Its complaints about a damaged file would only repeat skipped.csv, across the progress bar.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
+# The parsers and codecs have no one error for bytes that make no sense.
+_PARSING_ERRORS = (
+    ArithmeticError,
+    LookupError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    struct.error,
+)
+
 
 @dataclass(slots=True)
 class GeoTiffFrame(Frame):
     def describe(self, rig: Rig, taken: datetime) -> Shot:
-        with (
-            self._as_damage("the TIFF header is cut short or malformed"),
-            self.root.open(self.path) as file,
-            TiffFile(file, name="frame.tif") as tiff,
-        ):
-            page = tiff.pages.first
-            self._check_layout(page, rig.optics, tiff.filehandle.size)
+        with self._page(rig.optics, "the TIFF header is cut short or malformed") as page:
             tags = _gdal_tags(page)
             footprint = _footprint(page)
         lens = rig.lens_over(footprint) if footprint else None
@@ -44,20 +50,22 @@ class GeoTiffFrame(Frame):
         return Shot(lens, scan=None, synthetic=tags.get("synthetic") == "true")
 
     def read(self, window: PixelWindow, optics: Optics) -> Pixels:
-        rgb = np.empty((window.height, window.right, 3), np.uint8)
-        row = 0
-        with (
-            self._as_damage("the TIFF's pixels cannot be decoded"),
-            np.errstate(invalid="ignore"),
-            self.root.open(self.path) as file,
-        ):
-            for band in decode_bands(file, window):
-                narrowed = rgb[row : row + len(band)]
-                np.copyto(narrowed, band, casting="unsafe")
-                if band.dtype != np.uint8 and not np.array_equal(narrowed, band):
-                    raise Damaged(self.path, "the TIFF holds values that are not bytes, 0 to 255")
-                row += len(band)
-        return rgb[:, window.left :]
+        with self._page(optics, "the TIFF's pixels cannot be decoded") as page:
+            try:
+                return read_window(page, partial(self.root.read, self.path), window)
+            except NotBytes:
+                reason = "the TIFF holds values that are not bytes, 0 to 255"
+                raise Damaged(self.path, reason) from None
+
+    @contextmanager
+    def _page(self, optics: Optics, reason: str) -> Iterator[TiffPage]:
+        """Opens and checks the image's header. Nonsense in the file is damage, for `reason`."""
+        try:
+            with self.root.open(self.path) as file, TiffFile(file, name="frame.tif") as tiff:
+                self._check_layout(tiff.pages.first, optics, tiff.filehandle.size)
+                yield tiff.pages.first
+        except _PARSING_ERRORS as error:
+            raise Damaged(self.path, f"{reason} ({error})") from None
 
     def _check_layout(self, page: TiffPage, optics: Optics, file_bytes: int) -> None:
         if not (page.imagewidth and page.imagelength and page.dataoffsets):
@@ -74,22 +82,6 @@ class GeoTiffFrame(Frame):
             raise Damaged(self.path, f"the TIFF has {page.samplesperpixel} bands, not 3")
         if page.dtype not in (np.uint8, np.float32):
             raise Damaged(self.path, f"the TIFF holds {page.dtype}, not bytes or float32")
-
-    @contextmanager
-    def _as_damage(self, reason: str) -> Iterator[None]:
-        """The parsers have no one error for bytes that make no sense."""
-        try:
-            yield
-        except (
-            ArithmeticError,
-            LookupError,
-            RuntimeError,
-            SyntaxError,
-            TypeError,
-            ValueError,
-            struct.error,
-        ) as error:
-            raise Damaged(self.path, f"{reason} ({error})") from None
 
 
 def _gdal_tags(page: TiffPage) -> dict[str, str]:
