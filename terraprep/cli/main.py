@@ -1,3 +1,6 @@
+import atexit
+import gc
+import os
 from typing import Any
 
 import click
@@ -29,6 +32,10 @@ def main() -> None:
     Try it without data:
         terraprep demo
     """
+    # Each of these saves a short run over a tenth of a second: BLAS threads that would only spin
+    # as NumPy loads, and a last search for cycles among objects that go with the process anyway.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)
 
 
 for command in (align, crop, demo, import_, overlay, publish, report, verify):

@@ -41,7 +41,8 @@ def plan_crops(
     on_progress: OnProgress = ignore_progress,
 ) -> Summary:
     """Like `crop_frames`, but writes nothing. Sizes are estimates."""
-    folder, workers = Path(out).expanduser(), worker_count(workers)
+    folder = Path(out).expanduser()
+    worker_count(workers)  # Refuses a wrong number before the source is listed.
     stored = stored_recipe(recipe, folder)
     job = find_imagery(
         recipe, open_sources(recipe, source), given_dates(stored, folder), on_progress
@@ -52,7 +53,7 @@ def plan_crops(
     outcomes: dict[str, Outcome] = {}
     crops: dict[str, _Planned] = {}
     done, ends, synthetic = 0, [], False
-    with execute(work, workers, scheduler, None) as batches:
+    with execute(work, scheduler, None) as batches:
         for batch in batches:
             for result in batch.results:
                 image, crop = result.image_id, result.crop

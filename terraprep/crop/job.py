@@ -23,7 +23,7 @@ from terraprep.geometry.camera import Rig
 from terraprep.geometry.ground import GantryGround
 from terraprep.geometry.layout import Layout
 from terraprep.geometry.plot_index import PlotIndex
-from terraprep.parallel import OnProgress
+from terraprep.parallel import OnProgress, worker_count
 from terraprep.storage.locate import locate
 from terraprep.storage.source import Source
 from terraprep.wording import first_few, in_brief
@@ -36,6 +36,8 @@ PathLike = str | os.PathLike[str]
 Sources = PathLike | Sequence[PathLike] | None
 
 _GANTRY_REACH_M = 500
+# Captures times cores. Up to here, starting processes costs more than threads lose to the GIL.
+_SHORT_RUN = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,17 +59,18 @@ class Job:
     def work(
         self,
         staging: Path | None,
-        workers: int,
+        asked_workers: int | None,
         captures: Sequence[Capture],
         archives: dict[str, frozenset[str]],
         is_to_do: Callable[[str, int], bool],
     ) -> Work:
         """`archives` has, for each one to read, the images of it that are done."""
         recipe, stager = self.recipe, _stager(self.recipe, staging)
+        workers = worker_count(asked_workers)
         plots = list(self.flights.tasks(stager, workers, is_to_do)) if self.flights else []
         total = len(captures) + sum(len(task.cuts) for task in plots)
         if not (captures or archives):
-            return Work(iter(plots), len(plots), total, on_threads=True)
+            return Work(iter(plots), len(plots), total, workers, on_threads=True)
         cutter, threads = frame_cutter(recipe, staging), max(1, workers // max(1, len(archives)))
         streams = [
             ArchiveTask(cutter, self.archives[key], key, recipe.wanted, done, threads)
@@ -76,7 +79,9 @@ class Job:
         most = 16 if staging else 256
         batches = (CaptureTask(cutter, some) for some in _batches(captures, workers, most))
         most_tasks = len(streams) + len(plots) + len(captures)
-        return Work(chain(streams, plots, batches), most_tasks, 0 if streams else total, False)
+        is_short = asked_workers is None and not streams and len(captures) * workers <= _SHORT_RUN
+        tasks = chain(streams, plots, batches)
+        return Work(tasks, most_tasks, 0 if streams else total, workers, on_threads=is_short)
 
 
 def open_sources(recipe: Recipe, source: Sources) -> list[Source]:

@@ -37,15 +37,14 @@ class Work(NamedTuple):
     tasks: Iterator[Task]
     most_tasks: int
     images: int  # 0 if it cannot be known before archives are read.
-    on_threads: bool  # GDAL and the codecs release the GIL, so mosaics need no process to start.
+    workers: int
+    on_threads: bool  # GDAL and the codecs release the GIL, and threads start at once.
 
 
 @contextmanager
-def execute(
-    work: Work, workers: int, scheduler: str | None, staging: Path | None
-) -> Iterator[Iterator[Batch]]:
+def execute(work: Work, scheduler: str | None, staging: Path | None) -> Iterator[Iterator[Batch]]:
     """Starts the workers, and gives each batch of results as it comes."""
-    workers, threads = min(workers, work.most_tasks), cv2.getNumThreads()
+    workers, threads = min(work.workers, work.most_tasks), cv2.getNumThreads()
     cv2.setNumThreads(1)  # The other cores are other workers', or not this job's.
     try:
         if workers <= 1 and not (scheduler and work.most_tasks):

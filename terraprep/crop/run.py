@@ -46,7 +46,8 @@ def crop_frames(
     on_progress: OnProgress = ignore_progress,
 ) -> Summary:
     """Crops the imagery under `source` into the dataset at `out`, adding to what is there."""
-    folder, workers = Path(out).expanduser(), worker_count(workers)
+    folder = Path(out).expanduser()
+    worker_count(workers)  # Refuses a wrong number before the source is listed.
     with os_errors_explained(folder):
         stored = stored_recipe(recipe, folder)  # Refuses before even the lock is written.
         sources = open_sources(recipe, source)
@@ -64,7 +65,7 @@ def crop_frames(
 
 
 def _cut(
-    job: Job, store: Store, workers: int, scheduler: str | None, on_progress: OnProgress
+    job: Job, store: Store, workers: int | None, scheduler: str | None, on_progress: OnProgress
 ) -> list[ArchiveEnd]:
     captures = list(to_do.captures_to_do(store, job.listing.captures))
     archives = to_do.archives_to_do(store, job)
@@ -78,7 +79,7 @@ def _cut(
         work = job.work(staging, workers, captures, archives, partial(to_do.is_to_do, store))
         if work.most_tasks:
             on_progress(done, work.images)
-        with execute(work, workers, scheduler, staging) as batches:
+        with execute(work, scheduler, staging) as batches:
             for batch in batches:
                 store.record(batch, staging)
                 if batch.archive and batch.end:
