@@ -1,3 +1,4 @@
+import errno
 import os
 import signal
 from collections.abc import Iterator
@@ -16,21 +17,39 @@ class NothingToCrop(TerraprepError):
     exit_status = 3
 
 
+class NoFrames(TerraprepError):
+    """A season's source holds no frame of the recipe's dates, as before the first transfer."""
+
+
+_REMEDIES = {
+    (errno.ENOSPC,): "Free some space",
+    (errno.EDQUOT,): "Free some space, or have your quota raised",
+    (errno.EACCES, errno.EPERM): "Check the permissions",
+    (errno.EROFS,): "Choose a place that can be written",
+    (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.ELOOP): "Check the path",
+    (errno.ENAMETOOLONG,): "Choose a shorter path",
+    (errno.EMFILE, errno.ENFILE): "Raise `ulimit -n` or lower --workers",
+    (errno.ENOMEM,): "Allow more memory or lower --workers",
+    (errno.EIO, errno.ESTALE): "Check the disk or its mount",
+}
+
+
 @contextmanager
-def os_errors_explained(place: os.PathLike[str]) -> Iterator[None]:
-    """`place` is named when the error names no file, as a full disk's does not."""
+def os_errors_explained(place: os.PathLike[str] | None) -> Iterator[None]:
+    """Turns an error of the operating system into a message, with the remedy if one is known.
+
+    `place` is named when the error names no file, as a full disk's does not.
+    """
     try:
         yield
+    except BrokenPipeError:
+        raise  # The reader has gone, as `head` does. Click ends the command quietly.
     except OSError as error:
-        raise _explained(error, place) from error
-
-
-def _explained(error: OSError, place: os.PathLike[str] | None) -> TerraprepError:
-    cause = ": ".join(map(str, filter(None, (error.strerror or error, error.filename or place))))
-    return TerraprepError(
-        f"{cause}. Nothing finished is lost. Mend that (free some space, or check the path and "
-        "its permissions), and run the same command again."
-    )
+        remedy = next((text for codes, text in _REMEDIES.items() if error.errno in codes), None)
+        path = error.filename or (place if remedy else None)
+        cause = ": ".join(map(str, filter(None, (error.strerror or error, path))))
+        advice = f" {remedy}, and run the same command again." if remedy else ""
+        raise TerraprepError(f"{cause}. Nothing finished is lost.{advice}") from error
 
 
 @contextmanager
@@ -41,12 +60,11 @@ def errors_as_messages() -> Iterator[None]:
     # A scheduler's time limit is as gentle as Ctrl-C.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        yield
-    except (TerraprepError, OSError) as error:
-        message = click.ClickException(
-            str(_explained(error, None) if isinstance(error, OSError) else error)
-        )
-        message.exit_code = getattr(error, "exit_status", 1)  # type: ignore[misc]
+        with os_errors_explained(None):
+            yield
+    except TerraprepError as error:
+        message = click.ClickException(str(error))
+        message.exit_code = error.exit_status  # type: ignore[misc]
         raise message from error
     except MemoryError:
         advice = "Run the same command again with more, or with fewer --workers."

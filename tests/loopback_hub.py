@@ -3,10 +3,14 @@
 import base64
 import hashlib
 import json
+import time
 
+import yaml
 from loopback import TOKEN, Loopback
+from xet_format import files_of_shard
 
 REPO = r"([^/]+/[^/]+)"
+XET_TOKEN = "signed-secret-for-xet"
 
 
 class Hub(Loopback):
@@ -18,6 +22,9 @@ class Hub(Loopback):
         ("POST", f"/api/datasets/{REPO}/preupload/main", "preupload"),
         ("POST", rf"/datasets/{REPO}\.git/info/lfs/objects/batch", "batch"),
         ("PUT", "/blobs/(.+)", "put"),
+        ("GET", f"/api/datasets/{REPO}/xet-write-token/[^/]+", "xet_token"),
+        ("POST", "/cas/(?:v1/)?xorbs?/default/(.+)", "xorb"),
+        ("POST", "/cas/(?:v1/)?shards?(?:/.+)?", "xet_shard"),
         ("POST", f"/api/datasets/{REPO}/commit/main", "commit"),
         ("GET", f"/api/datasets/{REPO}(?:/revision/[^/]+)?", "info"),
         ("GET", f"/api/datasets/{REPO}/tree/[^/]+/?(.*)", "tree"),
@@ -28,6 +35,7 @@ class Hub(Loopback):
         super().__init__()
         self.repo, self.private, self.files = None, None, {}
         self.commits, self.blobs, self.received = [], {}, []
+        self.xorbs, self.cas_query = {}, ""
         self.account = {"name": "lab", "auth": {"accessToken": {"role": "write"}}}
         self.on_put = lambda: None
 
@@ -43,14 +51,17 @@ class Hub(Loopback):
         asked = json.loads(request.body)
         assert asked["type"] == "dataset"
         self.repo = f"{asked['organization']}/{asked['name']}"
-        self.private, self.files = asked.get("visibility") == "private", {".gitattributes": b"#"}
+        self.private, self.files = _asks_for_private(asked), {".gitattributes": b"#"}
         return 200, {"url": f"{self.url}/datasets/{self.repo}"}
 
     def validate(self, request):
+        header = yaml.safe_load(json.loads(request.body)["content"].split("---\n")[1])
+        if header["license"] == "other" and not {"license_name", "license_link"} <= header.keys():
+            return 400, {"errors": [{"message": '"license_name" is required'}]}
         return 200, {}
 
     def settings(self, request, repo):
-        self.private = json.loads(request.body)["visibility"] == "private"
+        self.private = _asks_for_private(json.loads(request.body))
         return 200, {}
 
     def preupload(self, request, repo):
@@ -62,7 +73,10 @@ class Hub(Loopback):
         return 200, {"files": files}
 
     def batch(self, request, repo):
-        objects = json.loads(request.body)["objects"]
+        asked = json.loads(request.body)
+        objects = asked["objects"]
+        if "xet" in asked["transfers"]:  # Some versions of the client ask which to use.
+            return 200, {"objects": objects, "transfer": "xet"}
         for wanted in objects:
             if wanted["oid"] not in self.blobs:
                 href = f"{self.url}/blobs/{wanted['oid']}?signature=signed-secret"
@@ -75,6 +89,24 @@ class Hub(Loopback):
         self.received.append(oid)
         self.on_put()
         return 200, {}
+
+    def xet_token(self, request, repo):
+        url, expiry = f"{self.url}/cas{self.cas_query}", int(time.time()) + 3600
+        headers = {
+            "X-Xet-Cas-Url": url,
+            "X-Xet-Token-Expiration": expiry,
+            "X-Xet-Access-Token": XET_TOKEN,
+        }
+        return 200, {"casUrl": url, "exp": expiry, "accessToken": XET_TOKEN}, headers
+
+    def xorb(self, request, name):
+        assert XET_TOKEN in request.headers["Authorization"]
+        self.xorbs[name] = request.body
+        return 200, {"was_inserted": True}
+
+    def xet_shard(self, request):
+        self.blobs |= files_of_shard(request.body, self.xorbs)
+        return 200, {"result": 1}
 
     def commit(self, request, repo):
         header, *lines = map(json.loads, request.body.splitlines())
@@ -97,7 +129,7 @@ class Hub(Loopback):
     def info(self, request, repo):
         if repo != self.repo:
             return 404, {}, {"X-Error-Code": "RepoNotFound"}
-        return 200, {"id": repo, "sha": self.head, "private": self.private}
+        return 200, {"id": repo, "sha": self.head, "private": self.private, "xetEnabled": True}
 
     def tree(self, request, repo, folder):
         prefix, entries = f"{folder}/" * bool(folder), {}
@@ -121,3 +153,8 @@ class Hub(Loopback):
 
     def _no_entry(self):
         return 404, {}, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": self.head}
+
+
+def _asks_for_private(asked):
+    """Older clients send `private`, and newer ones `visibility`."""
+    return asked.get("private") is True or asked.get("visibility") == "private"

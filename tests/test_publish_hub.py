@@ -5,18 +5,33 @@ import io
 import json
 
 import mlcroissant
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import yaml
+from archive import HEIGHT, WIDTH, Capture
 from confined import publish, run_python
 from copies import kaggle_files, plant, write
-from helpers import CULTIVAR, OTHER, crop, edit_info, files_in, info, rows, terraprep, write_scan
+from helpers import (
+    CULTIVAR,
+    OTHER,
+    TRAIN_PLOT,
+    crop,
+    edit_info,
+    files_in,
+    info,
+    name,
+    rows,
+    terraprep,
+    write_scan,
+)
 from loopback import DROP
 from loopback_hub import Hub
 from PIL import Image
 
 REPO = "lab/terra-ref-season-4"
 SMALL_SHARDS = ("--shard-mb", 0.05)
+XET = {"HF_HUB_DISABLE_XET": "0"}
 LOAD = """
     import datasets, hashlib, json
     datasets.config.USE_PARQUET_EXPORT = False
@@ -134,6 +149,76 @@ def test_a_lasting_fault_is_explained(hub, home, dataset, route, status, message
     hub.fail(route, status)
     assert message in publish(hub, home, dataset, "--hf", fails=True)
     assert not hub.commits
+
+
+def test_over_xet_passing_faults_are_tried_again_and_the_repo_loads_as_the_folder(
+    hub, home, dataset
+):
+    hub.fail("xet_token", 429, times=3)
+    hub.fail("xorb", 503, times=3, after=2)
+    hub.fail("xet_shard", DROP, times=3, after=4)
+    publish(hub, home, dataset, "--hf", *SMALL_SHARDS, **XET)
+    assert hub.xorbs and "put" not in hub.requests
+    assert_loads_as_the_folder(hub, home, dataset)
+
+
+@pytest.mark.parametrize("route", ["xet_token", "xorb"])
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (401, "hf auth login"),
+        (403, "write access"),
+        (429, "limiting your requests"),
+        (503, "fault of its own (503)"),
+    ],
+)
+def test_a_lasting_fault_of_xet_is_explained(hub, home, dataset, route, status, message):
+    hub.fail(route, status)
+    output = publish(hub, home, dataset, "--hf", fails=True, **XET)
+    assert message in output and "space" not in output
+    assert not hub.commits
+
+
+def test_a_signed_address_in_xets_error_is_not_shown(hub, home, dataset):
+    hub.cas_query = "?signature=signed-secret"
+    assert "The client said" in publish(hub, home, dataset, "--hf", fails=True, **XET)
+
+
+def test_a_full_disk_under_xets_cache_is_named(hub, home, dataset, disk):
+    disk.resize(4096)
+    (disk.path / "other").write_bytes(bytes(4096))
+    output = publish(hub, home, dataset, "--hf", fails=True, HF_XET_CACHE=str(disk.path), **XET)
+    assert "No space left on device: Xet's cache" in output
+
+
+def test_a_card_that_the_hub_refuses_stops_everything_before_it_starts(hub, home, dataset):
+    hub.fail("validate", 400)
+    assert "refuses the dataset's card" in publish(hub, home, dataset, "--hf", fails=True)
+    assert hub.repo is None and "preupload" not in hub.requests
+
+
+def test_another_licence_gets_a_name_and_a_file(hub, home, dataset, tmp_path):
+    other, terms = (dataset, "--hf", "--licence", "other"), tmp_path / "terms.txt"
+    assert "LICENSE states no terms" in publish(hub, home, *other)
+    header = yaml.safe_load(hub.files["README.md"].split(b"---\n")[1])
+    assert header["license_name"] and header["license_link"] in hub.files
+    terms.write_text("For research only.")
+    assert "LICENSE" not in publish(hub, home, *other, "--licence-file", terms)
+    assert "It is public" in publish(hub, home, *other, "--public")
+    assert hub.files["LICENSE"] == b"For research only."
+    assert "also holds a file LICENSE" in publish(hub, home, dataset, "--hf", "--public")
+    words = (dataset, "--hf", "--licence-file", terms)
+    assert "only with --licence other" in publish(hub, home, *words, fails=True)
+
+
+def test_the_user_is_told_when_the_viewer_will_not_work(hub, home, dataset, source, out):
+    hub.account["isPro"] = False
+    assert "viewer works only for public" in publish(hub, home, dataset, "--hf")
+    assert "viewer" not in publish(hub, home, dataset, "--hf", "--public")
+    noise = np.random.default_rng(0).integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
+    Capture.over(TRAIN_PLOT, name()).write_raw(source, noise)
+    crop(source, out, "--cultivars", CULTIVAR, "--format", "png")
+    assert "viewer will not work" in publish(hub, home, out, "--hf", "--public")
 
 
 def test_a_commit_by_someone_else_meanwhile_is_not_overwritten(hub, home, dataset):

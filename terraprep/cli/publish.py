@@ -13,6 +13,9 @@ from terraprep.cli import options
 @click.option("--repo", metavar="OWNER/NAME", help="[default: your account/the dataset's name]")
 @click.option("--public", is_flag=True, help="Let anyone see it.  [default: private]")
 @click.option("--licence", "--license", metavar="ID", help="Such as CC-BY-4.0; an import needs it.")
+@click.option(
+    "--licence-file", "--license-file", metavar="FILE", help="With --hf --licence other: its text."
+)
 @click.option("--allow-empty-classes", is_flag=True, help="Publish classes that have no images.")
 @click.option(
     "--to",
@@ -46,6 +49,7 @@ def publish(hf: bool, kaggle: bool, **settings: Any) -> None:
         raise click.UsageError("Give one of --hf and --kaggle.")
     for key, needs, is_met in (
         ("shard_mb", "--hf", hf),
+        ("licence_file", "--hf", hf),
         ("competition", "--kaggle", kaggle),
         ("solution", "--competition", "competition" in given),
     ):

@@ -8,7 +8,7 @@ from pathlib import Path
 from terraprep.dataset.folder import DatasetFolder, open_dataset
 from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
-from terraprep.publish.hub_files import hub_files
+from terraprep.publish.hub_files import hub_files, licence_notes
 from terraprep.publish.privacy import errors_without_paths, shown
 from terraprep.publish.release import ANY_OWNER, Published, checked, total_bytes, with_licence
 from terraprep.publish.shards import MOST_PACKED_AT_ONCE, Shard, pack, plan_shards
@@ -16,6 +16,8 @@ from terraprep.publish.staging import filling, require_empty
 
 _NAME = r"(?!.*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"
 _REPO = re.compile(rf"(?:({_NAME})/)?({_NAME})(?<!\.git)", re.ASCII)
+_MOST_TERMS_BYTES = 1 << 20
+_VIEWER_IMAGE_BYTES = 3_000_000  # The viewer reads 100 rows at a time, and at most 300 MB.
 
 
 def publish_to_hub(
@@ -24,6 +26,7 @@ def publish_to_hub(
     repo: str | None = None,
     public: bool = False,
     licence: str | None = None,
+    licence_file: str | os.PathLike[str] | None = None,
     allow_empty_classes: bool = False,
     to: str | os.PathLike[str] | None = None,
     shard_mb: float = 500,
@@ -36,6 +39,7 @@ def publish_to_hub(
     with errors_without_paths(path, target), os_errors_explained(target or Path("TMPDIR")):
         workers, opened = worker_count(workers), with_licence(open_dataset(path), licence)
         owner, name = _owner_and_name(opened.info.name if repo is None else repo)
+        terms = None if licence_file is None else _read_terms(Path(licence_file), opened)
         if not 0 < shard_mb <= 20_000:
             raise TerraprepError(f"--shard-mb is {shard_mb}. Give over 0, and up to 20000.")
         if target:
@@ -47,9 +51,12 @@ def publish_to_hub(
         release = checked(opened, allow_empty_classes, workers, on_checked)
         shards = plan_shards(release, round(shard_mb * 1e6))
         if target:
-            _write(release, shards, f"{owner or ANY_OWNER}/{name}", target, workers, on_sent)
-            return Published(shown(target), [])
-        location, notes = upload.send(release, shards, owner, name, public, on_sent)
+            files = hub_files(release, f"{owner or ANY_OWNER}/{name}", terms)
+            _write(release, shards, files, target, workers, on_sent)
+            notes = licence_notes(release, terms, had_file=False)
+            return Published(shown(target), notes + _viewer_notes(release))
+        location, notes = upload.send(release, shards, owner, name, public, terms, on_sent)
+        notes += _viewer_notes(release)
         return Published(location, notes, load=f'datasets.load_dataset("{location}")')
 
 
@@ -63,10 +70,33 @@ def _owner_and_name(repo: str) -> tuple[str | None, str]:
     return match[1], match[2]
 
 
+def _read_terms(path: Path, dataset: DatasetFolder) -> bytes:
+    if dataset.info.licence != "other":
+        raise TerraprepError("--licence-file goes only with --licence other.")
+    with path.expanduser().open("rb") as file:
+        terms = file.read(_MOST_TERMS_BYTES + 1)
+    if not terms.strip() or len(terms) > _MOST_TERMS_BYTES:
+        raise TerraprepError(
+            f"{path} is empty or over 1 MiB. Give --licence-file the text of the licence."
+        )
+    return terms
+
+
+def _viewer_notes(dataset: DatasetFolder) -> list[str]:
+    counts = dataset.info.counts.values()
+    largest = max(count.size_bytes / count.images for count in counts if count.images)
+    note = (
+        f"The Hub's viewer will not work, because the images average {largest / 1e6:.1f} MB and it "
+        "needs under 3 MB. load_dataset is not affected. For the viewer, crop again as JPEG or "
+        "with --size."
+    )
+    return [note] if largest > _VIEWER_IMAGE_BYTES else []
+
+
 def _write(
     release: DatasetFolder,
     shards: list[Shard],
-    repo: str,
+    files: dict[str, bytes],
     target: Path,
     workers: int,
     on_progress: OnProgress,
@@ -74,7 +104,7 @@ def _write(
     with filling(target, total_bytes(release)) as folder:
         on_progress(0, len(shards))
         with closing(pack(release, shards, folder, min(workers, MOST_PACKED_AT_ONCE))) as packed:
-            for name, data in hub_files(release, repo).items():
+            for name, data in files.items():
                 (folder / name).write_bytes(data)
             for done, _ in enumerate(packed, 1):
                 on_progress(done, len(shards))

@@ -11,10 +11,18 @@ from terraprep.publish.croissant import croissant
 from terraprep.publish.sample import sample_picture
 from terraprep.publish.shards import shard_schema
 
+LICENCE = "LICENSE"
+_NO_TERMS = (
+    b"The publisher has not stated the terms of this dataset here. The images remain under the "
+    b"terms of their owners. Ask the publisher before you use or share them.\n"
+)
 
-def hub_files(dataset: DatasetFolder, repo: str) -> dict[str, bytes]:
+
+def hub_files(dataset: DatasetFolder, repo: str, terms: bytes | None) -> dict[str, bytes]:
+    """Returns each file by its name. `terms` is the text of the licence `other`."""
     picture, shown = sample_picture(dataset)
     return {
+        **({LICENCE: terms or _NO_TERMS} if dataset.info.licence == "other" else {}),
         CARD: _card(dataset, repo, shown).encode(),
         HUB_INFO: dataset.info.to_json(),
         PLOTS: (dataset.path / PLOTS).read_bytes(),
@@ -23,11 +31,21 @@ def hub_files(dataset: DatasetFolder, repo: str) -> dict[str, bytes]:
     }
 
 
+def licence_notes(dataset: DatasetFolder, terms: bytes | None, had_file: bool) -> list[str]:
+    """Warns of a licence file that has no terms, or that an earlier licence left behind."""
+    if dataset.info.licence == "other" and not (terms or had_file):
+        return [f"Its {LICENCE} states no terms. Publish again with --licence-file to give them."]
+    if dataset.info.licence != "other" and had_file:
+        return [f"It also holds a file {LICENCE}. Check that this agrees with the card's licence."]
+    return []
+
+
 def _card(dataset: DatasetFolder, repo: str, shown: list[str]) -> str:
     info, splits = dataset.info, list(dataset.tables)
     # No `features` here: the card's class order would silently override the shards'.
     header = card.front_matter(
         info,
+        **({"license_name": "custom", "license_link": LICENCE} if info.licence == "other" else {}),
         configs=[
             {
                 "config_name": "default",

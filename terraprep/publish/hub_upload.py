@@ -6,23 +6,25 @@ from dataclasses import dataclass
 from logging import ERROR
 from pathlib import Path
 
-from httpx2 import HTTPError
 from huggingface_hub import (
     CommitOperationAdd,
     CommitOperationDelete,
     HfApi,
     RepoFile,
+    get_session,
     get_token,
     logging,
 )
-from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
+from huggingface_hub.errors import RepositoryNotFoundError
+from huggingface_hub.utils import hf_raise_for_status  # type: ignore[attr-defined]
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from terraprep.dataset.files import CARD, HUB_INFO
 from terraprep.dataset.folder import DatasetFolder
 from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress
-from terraprep.publish.hub_files import hub_files
+from terraprep.publish.hub_files import LICENCE, hub_files, licence_notes
+from terraprep.publish.privacy import without_secrets
 from terraprep.publish.release import refuse_unintended_public, total_bytes
 from terraprep.publish.service import Service
 from terraprep.publish.shards import SHARD_PATH, Shard, pack
@@ -47,7 +49,7 @@ class HubUpload:
         if not token:
             raise TerraprepError(f"You are not logged in to Hugging Face. {_LOGIN}")
         self._api = HfApi(token=token)
-        self._service = Service("Hugging Face", _LOGIN, (HfHubHTTPError, HTTPError), [token])
+        self._service = Service("Hugging Face", _LOGIN, [token])
 
     def send(
         self,
@@ -56,16 +58,21 @@ class HubUpload:
         owner: str | None,
         name: str,
         public: bool,
+        terms: bytes | None,
         on_progress: OnProgress,
     ) -> tuple[str, list[str]]:
-        """The repository's id, and notes for the user."""
+        """Uploads the dataset, and returns the repository's id and notes for the user."""
         with _quiet_client(), self._service.explained(f"{owner}/{name}" if owner else name):
-            repo = f"{self._checked_owner(dataset, owner, public)}/{name}"
-            files = hub_files(dataset, repo)
-            paths = {*files, *(shard.path for shard in shards)}
+            owner, is_free = self._checked_owner(dataset, owner, public)
+            repo = f"{owner}/{name}"
+            files = hub_files(dataset, repo, terms)
+            self._service.retrying(lambda: self._validate(files[CARD]))
             # One shard is packed while the one before it goes up.
             with scratch(2 * max(shard.size_bytes for shard in shards)) as folder:
                 existing = self._service.retrying(lambda: self._open(repo, public))
+                if terms is None and LICENCE in existing.sizes:
+                    files.pop(LICENCE, None)  # Terms that are there outrank a file without any.
+                paths = {*files, *(shard.path for shard in shards)}
                 _check_destination(repo, existing, paths, public)
                 additions = []
                 on_progress(0, len(shards))
@@ -86,10 +93,16 @@ class HubUpload:
                         parent_commit=existing.commit,
                     )
                 )
-            others = sorted(existing.sizes.keys() - {*paths, *stale, ".gitattributes"})
-            return repo, [self._settle_visibility(repo, existing.private, public, others)]
+            others = sorted(existing.sizes.keys() - {*paths, *stale, LICENCE, ".gitattributes"})
+            notes = [self._settle_visibility(repo, existing.private, public, others)]
+            if is_free and (not public or (existing.private and others)):
+                notes.append("On a free account, the Hub's viewer works only for public datasets.")
+            return repo, notes + licence_notes(dataset, terms, LICENCE in existing.sizes)
 
-    def _checked_owner(self, dataset: DatasetFolder, owner: str | None, public: bool) -> str:
+    def _checked_owner(
+        self, dataset: DatasetFolder, owner: str | None, public: bool
+    ) -> tuple[str, bool]:
+        """Returns the repository's owner, and whether that is known to be a free account."""
         account = self._service.retrying(self._api.whoami)
         if account.get("auth", {}).get("accessToken", {}).get("role") == "read":
             raise TerraprepError(f"Your Hugging Face token can only read. {_LOGIN}")
@@ -100,7 +113,22 @@ class HubUpload:
                 f"The dataset has {total_bytes(dataset) / 1e9:.0f} GB, and a free account holds "
                 "100 GB in private. Pass --public, or crop again with --size."
             )
-        return owner
+        return owner, is_free
+
+    def _validate(self, card: bytes) -> None:
+        """Has the Hub check the card, which the client does only after all shards have gone."""
+        reply = get_session().post(
+            f"{self._api.endpoint}/api/validate-yaml",
+            json={"content": card.decode(), "repoType": "dataset"},
+            headers={"Authorization": f"Bearer {self._api.token}"},
+        )
+        if reply.status_code == 400:
+            said = without_secrets(reply.text, self._service.secrets)[:500]
+            raise TerraprepError(
+                f"Hugging Face refuses the dataset's card, so nothing was sent. It said: {said}\n"
+                "Try another --licence, or a newer terraprep."
+            )
+        hf_raise_for_status(reply)
 
     def _open(self, repo: str, public: bool) -> _Existing:
         try:
@@ -119,7 +147,11 @@ class HubUpload:
         """Sends nothing that the server holds, which is what resumes an interrupted upload."""
         addition = CommitOperationAdd(path, content)
         # The repository's own .gitignore would drop a file from the commit without an error.
-        self._api.preupload_lfs_files(repo, [addition], repo_type="dataset", gitignore_content="#")
+        self._service.retrying(
+            lambda: self._api.preupload_lfs_files(
+                repo, [addition], repo_type="dataset", gitignore_content="#"
+            )
+        )
         return addition
 
     def _settle_visibility(self, repo: str, private: bool, public: bool, others: list[str]) -> str:

@@ -29,9 +29,7 @@ class KaggleUpload:
     """Logs in and looks at the destination, without sending anything."""
 
     def __init__(self, owner: str | None, slug: str) -> None:
-        from requests import RequestException
-
-        self._service = Service("Kaggle", _LOGIN, (RequestException,))
+        self._service = Service("Kaggle", _LOGIN)
         self._service.secrets += (os.environ.get(n) for n in ("KAGGLE_API_TOKEN", "KAGGLE_KEY"))
         with self._calling(slug):
             self._api = self._log_in()
@@ -98,7 +96,7 @@ class KaggleUpload:
         """None when there is no such dataset. The client reads any error as that; we do not."""
         try:
             return str(self._service.retrying(lambda: self._api.dataset_status(self.repo)))
-        except self._service.client_errors as error:
+        except OSError as error:  # Those of requests among them.
             if status_of(error) in (403, 404):
                 return None
             raise

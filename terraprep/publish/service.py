@@ -1,5 +1,8 @@
 """Calling a service: trying again what may pass, and explaining what will not."""
 
+import errno
+import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,34 +14,40 @@ from terraprep.publish.privacy import without_secrets
 
 Reply = TypeVar("Reply")
 _WAITS_S = (1, 2, 4)
+# Xet's errors have no response and no errno. Their text has the status, or the system's error.
+_XET_STATUS = re.compile(r"HTTP status \w+ error \((\d{3})")
+_XET_OS_ERROR = re.compile(r"\(os error (\d+)\)")
 
 
 @dataclass(slots=True)
 class Service:
     name: str
     login: str  # How to log in.
-    client_errors: tuple[type[Exception], ...]  # What the client raises for a failed request.
     secrets: list[str | None] = field(default_factory=list)
 
     def retrying(self, request: Callable[[], Reply]) -> Reply:
-        """For the requests that the client does not repeat by itself."""
+        """Makes a request, and makes it again after a failure that may pass."""
         for wait_s in _WAITS_S:
             try:
                 return request()
-            except self.client_errors as error:
-                status = status_of(error)
-                if status is not None and status != 429 and status < 500:
+            except Exception as error:
+                if not _may_pass(error):
                     raise
             time.sleep(wait_s)
         return request()
 
     @contextmanager
     def explained(self, repo: str) -> Iterator[None]:
-        # Both clients also wrap a failed upload in these built-in errors.
-        failures: tuple[type[Exception], ...] = (*self.client_errors, RuntimeError, ValueError)
+        """Turns a failed request into a message that gives no secret away."""
         try:
             yield
-        except failures as error:
+        except Exception as error:
+            if local := _XET_OS_ERROR.search(str(error)):
+                code = int(local[1])
+                if code in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+                    raise OSError(code, os.strerror(code), "Xet's cache, HF_XET_CACHE") from None
+            if not _is_from_client(error):
+                raise
             detail = " ".join(without_secrets(str(error), self.secrets).split())[:300]
             message = f"{self._advice(status_of(error), repo)}\n  The client said: {detail}"
             raise TerraprepError(message) from None
@@ -67,7 +76,23 @@ def status_of(error: BaseException | None) -> int | None:
         return None
     response = getattr(error, "response", None)
     if response is None:
-        return status_of(error.__cause__)
+        quoted = _XET_STATUS.search(str(error))
+        return int(quoted[1]) if quoted else status_of(error.__cause__)
     status: int = response.status_code
     # Kaggle can report a failure in the body of a 200.
     return status if status >= 400 else int(response.json().get("code", status))
+
+
+def _is_from_client(error: Exception) -> bool:
+    """Tells a failed request from a fault of this machine. The clients share no base error."""
+    if isinstance(error, OSError):  # As are the errors of requests and Xet, which have no errno.
+        return not isinstance(error.errno, int) or isinstance(error, ConnectionError | TimeoutError)
+    is_of_httpx = any(kind.__module__.startswith("httpx") for kind in type(error).__mro__)
+    return is_of_httpx or isinstance(error, RuntimeError | ValueError)
+
+
+def _may_pass(error: Exception) -> bool:
+    if not _is_from_client(error):
+        return False
+    status = status_of(error)
+    return not isinstance(error, ValueError) if status is None else status == 429 or status >= 500
