@@ -18,7 +18,16 @@ class FileServer(Loopback):
     def __init__(self, root, honours_ranges=True):
         self.root, self.honours_ranges, self.sent = root, honours_ranges, Counter()
         self.breaks_off = iter(())  # How many bytes of each coming reply are sent.
+        self.signature = ""  # A query, which files then need and are redirected to.
         super().__init__()
+
+    def _refusal(self, request, path):
+        query = request.path.partition("?")[2]
+        if self.signature and not query:
+            return 302, b"", {"Location": f"{self.url}/{quote(path)}{self.signature}"}
+        if self.signature and query != self.signature[1:]:
+            return 403, b""
+        return None if (self.root / path).is_file() else (404, b"")
 
     def listing(self, request, folder):
         if not (self.root / folder).is_dir():
@@ -30,13 +39,13 @@ class FileServer(Loopback):
         return 200, links.encode(), {"Content-Type": "text/html"}
 
     def head(self, request, path):
-        if not (self.root / path).is_file():
-            return 404, b""
+        if refusal := self._refusal(request, path):
+            return refusal
         return 200, b"", {"Content-Length": (self.root / path).stat().st_size}
 
     def file(self, request, path):
-        if not (self.root / path).is_file():
-            return 404, b""
+        if refusal := self._refusal(request, path):
+            return refusal
         size = (self.root / path).stat().st_size
         asked = self.honours_ranges and re.fullmatch(
             r"bytes=(\d+)-(\d+)", request.headers["Range"] or ""

@@ -3,6 +3,7 @@
 import importlib
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 from archive import rewrite
 from copies import authors_files, picture, write
 from helpers import (
+    COMMAND,
     CULTIVAR,
     QUICK,
     call,
@@ -139,7 +141,7 @@ def test_a_full_disk_is_named_and_the_same_command_then_finishes(command, disk, 
     for share in (0.1, 0.5, 0.9):
         disk.resize(4096 * (1 + int(share * pages)))
         output = call(module, *words(disk.path / "out"), fails=True)
-        assert "No space left" in output or "free" in output
+        assert re.search(r"No space left on device.*Free some space|has \S+ MB free", output)
         assert not claims_to_be_whole(disk.path / "out" / marker)
     disk.resize(500e6)
     call(module, *words(disk.path / "out"))
@@ -161,6 +163,27 @@ def test_importing_again_on_a_full_disk_costs_no_earlier_image(source, disk):
     disk.resize(used + 4096 * images)
     assert "No space left" in terraprep(*words, fails=True)
     assert contents(disk.path / "data") == before
+
+
+def test_a_closed_pipe_ends_the_command_quietly(source, out):
+    write_scan(source, 2)
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = ["crop", "--season", "4", "--source", source, "--out", out]
+    errors = subprocess.run([*COMMAND, *words], stdout=writer, stderr=subprocess.PIPE).stderr
+    os.close(writer)
+    assert all(line.startswith(b"Cropping") for line in errors.splitlines())
+    assert info(out)["finished"]
+
+
+@pytest.mark.parametrize(
+    ("place", "advice"), [("file/data", "Check the path"), ("x" * 300, "Choose a shorter path")]
+)
+def test_only_a_full_disk_is_called_one(source, tmp_path, place, advice):
+    write_scan(source, 1)
+    (tmp_path / "file").touch()
+    said = crop(source, tmp_path / place, fails=True)
+    assert advice in said and "space" not in said
 
 
 def once_begun(change):

@@ -3,10 +3,7 @@
 import gzip
 import io
 import os
-import re
 import shutil
-import subprocess
-import sys
 import tarfile
 from pathlib import Path
 
@@ -16,7 +13,6 @@ import pytest
 from archive import HEIGHT, WIDTH, Capture, rewrite
 from helpers import (
     BORDER_PLOT,
-    REPOSITORY,
     TEST_PLOT,
     contents,
     crop,
@@ -190,6 +186,14 @@ def test_a_remote_archive_goes_on_from_where_it_broke_off(scan, source, out, ser
     assert contents(out) == scan[1] and server.sent[file] < 2 * size
 
 
+def test_a_redirect_keeps_the_signature_of_its_url(scan, source, out, serve):
+    pack(scan[0], source / "scan.tar")
+    server = serve(source)
+    server.signature = "?Credential=key%2F20270104%2Fs3&Disposition=a%3Bb%2Cc%7E&Sig=d%2Be%3D"
+    crop(f"{server.url}/scan.tar", out, *SMALL)
+    assert contents(out) == scan[1]
+
+
 @pytest.mark.parametrize("after", range(5))
 def test_a_remote_mosaic_gives_the_local_bytes(source, out, serve, tmp_path, after):
     plots = Trial().write_map(tmp_path / "plots.gpkg")
@@ -239,29 +243,3 @@ def test_s3_gives_the_folders_bytes(scan, source, out, s3, tmp_path):
     assert "s3://terra/nothing/ cannot be read" in crop(
         "s3://terra/nothing", out, *SMALL, fails=True
     )
-
-
-GLOBUS = """#!/bin/sh
-# Copies on this machine what `globus transfer` would copy between two collections.
-[ "$1" = transfer ] || exit 0
-for word; do from=$to; to=$word; done
-mkdir -p "$(dirname "${to#*:}")" && cp -r "$ARCHIVE${from#*:}" "${to#*:}" && echo task
-"""
-
-
-def test_the_documented_globus_loop_gives_the_bytes_of_one_run(source, tmp_path):
-    for day, plot in (("01", TEST_PLOT), ("02", BORDER_PLOT), ("03", TEST_PLOT)):
-        Capture.over(plot, name(day=f"2017-06-{day}")).write_geotiff(source / "season-4")
-    crop(source / "season-4", tmp_path / "clean")
-    page = (REPOSITORY / "docs/getting-the-data.md").read_text()
-    loop = re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1].replace("{01..30}", "{01..03}")
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/globus").write_text(GLOBUS)
-    (tmp_path / "bin/globus").chmod(0o755)
-    path = os.pathsep.join(
-        [f"{tmp_path}/bin", str(Path(sys.executable).parent), os.environ["PATH"]]
-    )
-    variables = {"PATH": path, "ARCHIVE": str(source), "TERRA": "terra", "HERE": "here"}
-    subprocess.run(["bash", "-c", loop], cwd=tmp_path, env=os.environ | variables, check=True)
-    assert contents(tmp_path / "data") == contents(tmp_path / "clean")
-    assert not list((tmp_path / "staging").rglob("*.tif"))

@@ -25,7 +25,12 @@ _AS_STORED = {"Accept-Encoding": "identity"}
 class HttpSource(RemoteSource):
     @cached_property
     def fs(self) -> Any:
-        session = {"timeout": _TIMEOUT, "read_bufsize": _BUFFER_BYTES, "trust_env": True}
+        session = {
+            "timeout": _TIMEOUT,
+            "read_bufsize": _BUFFER_BYTES,
+            "trust_env": True,
+            "requote_redirect_url": False,  # Quoting a signed URL again breaks its signature.
+        }
         return fsspec.filesystem("http", encoded=True, client_kwargs=session)
 
     def url(self, path: str) -> str:
