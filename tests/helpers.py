@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -99,3 +100,13 @@ def labelled(folder):
     """Each plot's class and split, from the rows of its images."""
     classes = info(folder)["classes"]
     return {row["plot"]: (classes[row["label"]], row["split"]) for row in rows(folder)}
+
+
+def on_path(folder, **scripts):
+    """An environment in which these shell scripts are commands, and so is `terraprep`."""
+    (folder / "bin").mkdir(exist_ok=True)
+    for command, script in scripts.items():
+        (folder / "bin" / command).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / "bin" / command).chmod(0o755)
+    places = [str(folder / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
+    return os.environ | {"PATH": os.pathsep.join(places)}
