@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import TypeVar
 
 import click
@@ -127,6 +128,6 @@ def _precision(device: torch.device) -> str:
     """Emulated half precision is slower than float32."""
     if device.type == "cuda":
         return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
-    features = torch.cpu.get_capabilities()
-    is_native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    cpu = Path("/proc/cpuinfo")  # Only the newest versions of PyTorch have a public test.
+    is_native = cpu.exists() and not {"avx512_bf16", "amx_bf16"}.isdisjoint(cpu.read_text().split())
     return "bfloat16" if device.type == "cpu" and is_native else "float32"

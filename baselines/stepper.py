@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from baselines.compiling import should_compile
 from baselines.machine import Machine
 from baselines.network import Network, Views
 from baselines.settings import Settings
 from baselines.views import blank_views
 
-_STEPS_WORTH_COMPILING = 500
 _USABLE_MEMORY = 0.7  # The rest is for gradients in flight, workspaces and fragmentation.
 
 
@@ -31,9 +31,7 @@ class Stepper:
                 network, broadcast_buffers=False, find_unused_parameters=True
             )
         self._no_sync = self._model.no_sync if machine.processes > 1 else nullcontext
-        self.is_compiled = machine.asked.compile
-        if self.is_compiled is None:
-            self.is_compiled = machine.device.type == "cuda" and steps >= _STEPS_WORTH_COMPILING
+        self.is_compiled = should_compile(machine, steps)
         if self.is_compiled:
             torch.compiler.reset()  # Earlier runs here would count against its limit of graphs.
             self._model = torch.compile(self._model, dynamic=False)

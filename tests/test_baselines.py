@@ -131,6 +131,28 @@ def test_parts_of_a_batch_and_two_processes_learn_what_one_batch_does(dataset, s
         assert same_weights(tmp_path / "one", other, atol=5e-5)
 
 
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_host_with_no_compiler_trains_without_it_unless_it_was_asked_for(
+    cropped, run, tmp_path, asked
+):
+    code = """if True:
+        from baselines import compiling, train
+        compiling.STEPS_WORTH_COMPILING["cpu"] = 1  # As for a long run on a GPU.
+        train.main()
+    """
+    words = ["--data", cropped, *QUICK, "--device", "cpu", "--out", run, *["--compile"] * asked]
+    variables = os.environ | {"CXX": "absent", "TORCHINDUCTOR_CACHE_DIR": str(tmp_path / "kernels")}
+    command = [sys.executable, "-c", code, *map(str, words)]
+    result = subprocess.run(command, env=variables, capture_output=True, text=True)
+    said = result.stdout + result.stderr
+    assert "torch.compile does not work here" in said and "C++ compiler" in said
+    assert "Traceback" not in said
+    if asked:
+        assert result.returncode == 1 and "Leave out --compile" in said
+    else:
+        assert "goes on without it" in said and metrics(run)["training"]["compiled"] is False
+
+
 def test_an_unlabelled_test_split_gives_a_submission_and_no_score(source, out, run, tmp_path):
     terraprep("import", write(source, kaggle_files()), "--out", out)
     assert "no labels" in call(train, "--data", out, *QUICK, "--out", run)
