@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from terraprep.crop.recipes import plots_recipe as plots_recipe
     from terraprep.crop.recipes import season_recipe as season_recipe
     from terraprep.crop.run import crop_frames as crop_frames
+    from terraprep.crop.transfer import plan_transfer as plan_transfer
     from terraprep.dataset.verify import verify_dataset as verify_dataset
     from terraprep.demo.run import run_demo as run_demo
     from terraprep.importers.run import import_copy as import_copy
@@ -27,6 +28,7 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "crop_frames": "terraprep.crop.run",
     "plan_crops": "terraprep.crop.dry_run",
+    "plan_transfer": "terraprep.crop.transfer",
     "run_demo": "terraprep.demo.run",
     "manifest_recipe": "terraprep.crop.recipes",
     "plots_recipe": "terraprep.crop.recipes",

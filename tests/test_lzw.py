@@ -44,7 +44,9 @@ def test_a_row_may_end_at_any_code_width():
     for width in range(1, 1500):
         for shift in range(3):
             row = np.roll(noise[:, :width], shift)
-            assert np.array_equal(ours(compressed(row, "libtiff"), PixelWindow(0, 0, width, 1)), row)
+            assert np.array_equal(
+                ours(compressed(row, "libtiff"), PixelWindow(0, 0, width, 1)), row
+            )
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -99, -1, 0.5, 254.99, 256, 2**32, 1e-30])

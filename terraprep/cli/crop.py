@@ -4,6 +4,7 @@ import click
 
 import terraprep
 from terraprep.cli import options, recipe_options
+from terraprep.errors import NoFrames
 
 
 @click.command()
@@ -13,7 +14,12 @@ from terraprep.cli import options, recipe_options
 @recipe_options.dataset
 @options.workers
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-@click.option("--dry-run", is_flag=True, help="Count crops and disk from metadata; write nothing.")
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Count crops and disk from metadata, and write nothing. With none of a season's frames "
+    "at hand, print the days to transfer and a loop that stages them.",
+)
 def crop(
     out: str,
     source: tuple[str, ...],
@@ -38,8 +44,17 @@ def crop(
 
     recipe = make_recipe(**settings)
     run = terraprep.plan_crops if dry_run else terraprep.crop_frames
-    with progress("Planning" if dry_run else "Cropping") as on_progress:
-        summary = run(
-            recipe, source, out, workers=workers, scheduler=scheduler, on_progress=on_progress
-        )
-    print_summary(summary, out, dry_run=dry_run)
+    try:
+        with progress("Planning" if dry_run else "Cropping") as on_progress:
+            summary = run(
+                recipe, source, out, workers=workers, scheduler=scheduler, on_progress=on_progress
+            )
+    except NoFrames:
+        if not dry_run:
+            raise
+        from terraprep.cli.staging import staging_script
+
+        transfer = terraprep.plan_transfer(recipe, out)
+        click.echo(staging_script(transfer, recipe, click.get_current_context()))
+    else:
+        print_summary(summary, out, dry_run=dry_run)

@@ -15,6 +15,7 @@ def verify(dataset: str, workers: int | None) -> None:
         terraprep verify data/
     """
     from terraprep.cli.progress import progress
+    from terraprep.dataset.archive_days import as_note
 
     with progress("Checking", "images") as on_progress:
         verdict = terraprep.verify_dataset(dataset, workers=workers, on_progress=on_progress)
@@ -23,6 +24,8 @@ def verify(dataset: str, workers: int | None) -> None:
             click.echo(f"Classes with no images in {split}: {', '.join(classes)}")
     if verdict.missing_days:
         click.echo(f"Days with no images: {', '.join(verdict.missing_days)}")
+    for note in as_note(verdict.archive_days):
+        click.echo(note)
     for fault in verdict.faults:
         click.echo(f"Fault: {fault}")
     if verdict.faults:

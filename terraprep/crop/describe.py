@@ -8,6 +8,7 @@ import pyarrow as pa
 from terraprep import __version__
 from terraprep.crop.encode import JPEG_QUALITY
 from terraprep.crop.recipe import Recipe
+from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.card import escaped
 from terraprep.dataset.info import FORMAT_VERSION, DatasetInfo, SplitCounts
 from terraprep.field import credits
@@ -15,7 +16,12 @@ from terraprep.field.cultivars import in_both_splits
 
 
 def describe(
-    recipe: Recipe, tables: dict[str, pa.Table], *, finished: bool, synthetic: bool
+    recipe: Recipe,
+    tables: dict[str, pa.Table],
+    archive_days: dict[str, ArchiveDay],
+    *,
+    finished: bool,
+    synthetic: bool,
 ) -> DatasetInfo:
     # Only a frame has a camera.
     has_frames = any(table["camera"].null_count < len(table) for table in tables.values())
@@ -34,6 +40,7 @@ def describe(
         counts=SplitCounts.by_split(tables),
         classes=list(recipe.classes),
         recipe=recipe.resolved(),
+        archive_days=archive_days,
     )
 
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from terraprep.crop.frame_tasks import ArchiveTask, CaptureTask, FrameCutter
+from terraprep.crop.mailbox import Task
 from terraprep.crop.memory import Memory
 from terraprep.crop.pool import Work
 from terraprep.crop.recipe import Recipe
 from terraprep.crop.stage import Stager
 from terraprep.dataset.claim import existing_dataset
-from terraprep.errors import TerraprepError
+from terraprep.errors import NoFrames, TerraprepError
 from terraprep.field.capture_time import CAPTURE_NAME
 from terraprep.frames import names
 from terraprep.frames.listing import Capture, File, Listing, list_sources
@@ -80,7 +81,7 @@ class Job:
         batches = (CaptureTask(cutter, some) for some in _batches(captures, workers, most))
         most_tasks = len(streams) + len(plots) + len(captures)
         is_short = asked_workers is None and not streams and len(captures) * workers <= _SHORT_RUN
-        tasks = chain(streams, plots, batches)
+        tasks: Iterator[Task] = chain(streams, plots, batches)
         return Work(tasks, most_tasks, 0 if streams else total, workers, on_threads=is_short)
 
 
@@ -100,7 +101,9 @@ def open_sources(recipe: Recipe, source: Sources) -> list[Source]:
             sources.append(locate(typed, is_file_name, lambda n: bool(CAPTURE_NAME.fullmatch(n))))
         except FileNotFoundError:
             place = os.path.abspath(typed)
-            raise _no_imagery(recipe, place, ": there is no such folder or file") from None
+            error = _no_imagery(recipe, place, ": there is no such folder or file")
+            # A folder that was named and is not there is more likely mistyped than yet to come.
+            raise TerraprepError(*error.args) if given else error from None
     return sources
 
 
@@ -198,7 +201,7 @@ def _nothing_found(job: Job) -> TerraprepError:
             if days
             else f"The {listing.other_archives:,} archives there are named for other days"
         )
-        return TerraprepError(
+        return (NoFrames if recipe.season else TerraprepError)(
             f"No frames from {recipe.first_day or recipe.sown or 'the start'} to "
             f"{recipe.last_day or 'the end'} under {job.places}. {found}. "
             "Change --from and --to, or the field."
@@ -221,10 +224,11 @@ def _no_imagery(recipe: Recipe, places: str, detail: str) -> TerraprepError:
             f"No mosaics or frames under {places}{detail}. Give --source a georeferenced RGB "
             "image, or a folder of them."
         )
-    return TerraprepError(
+    return NoFrames(
         f"No frames under {places}{detail}. Pass --source, or copy "
         f"season-{recipe.season.number}/Level_1/rgb_geotiff from the Globus collection "
-        "ncsa#terra-public. To try the tool without data, run: terraprep demo"
+        "ncsa#terra-public; --dry-run without --source prints a loop that does. "
+        "To try the tool without data, run: terraprep demo"
     )
 
 

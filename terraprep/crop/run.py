@@ -25,6 +25,7 @@ from terraprep.crop.result import ArchiveEnd, Fate, Outcome, origin
 from terraprep.crop.store import Store
 from terraprep.crop.succession import successors, withdraw_replaced
 from terraprep.crop.summary import Summary, coverage_notes, require_crops, require_whole_archives
+from terraprep.dataset.archive_days import as_note
 from terraprep.dataset.claim import claim
 from terraprep.dataset.files import SPLITS
 from terraprep.dataset.skipped import Skip, printable
@@ -150,7 +151,8 @@ def _conclude(job: Job, store: Store, ends: list[ArchiveEnd]) -> Summary:
         new_crops=len(store.new_sizes),
         new_bytes=sum(store.new_sizes.values()),
         skipped=skipped,
-        notes=coverage_notes(job, present) + _restaging_notes(store),
+        archive_days=info.archive_days,
+        notes=coverage_notes(job, present) + _restaging_notes(store) + as_note(info.archive_days),
     )
 
 

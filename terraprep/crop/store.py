@@ -14,6 +14,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from terraprep.crop.completeness import count_days
 from terraprep.crop.describe import describe
 from terraprep.crop.journal import Entry, Journal
 from terraprep.crop.memory import Memory, Seen, SeenArchive
@@ -21,6 +22,7 @@ from terraprep.crop.recipe import Recipe
 from terraprep.crop.result import Batch, Fate, Result, preference
 from terraprep.crop.rows import Labeller
 from terraprep.crop.skips import SkipList
+from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.card import write_card
 from terraprep.dataset.claim import existing_dataset
 from terraprep.dataset.files import CARD, INFO, PLOTS, SKIPPED, SPLITS, TABLE
@@ -52,6 +54,7 @@ class Store:
         self.recipe = recipe.stored_as(earlier.recipe, str(folder)) if earlier else recipe
         self.is_new, self.finished = earlier is None, bool(earlier and earlier.finished)
         self.begun = False
+        self._days = earlier.archive_days if earlier else {}
         self.journal = Journal(folder)
         if earlier is None:
             self.journal.forget()  # `rm -r data/*` leaves it behind.
@@ -115,8 +118,12 @@ class Store:
                 is_refilled = entry.withdrawn and entry.withdrawn == kept.get(entry.image_id)
                 self._apply(replace(entry, withdrawn=None) if is_refilled else entry)
             self._merge_tables(entries)
+        synthetic = bool(self._synthetic)
+        # A count never falls, so it waits until no archive can still turn out to be corrupt.
+        if self.finished and not synthetic:
+            self._days = self._count_days()
         info = describe(
-            self.recipe, self.tables, finished=self.finished, synthetic=bool(self._synthetic)
+            self.recipe, self.tables, self._days, finished=self.finished, synthetic=synthetic
         )
         # `dataset.json` comes first, to mark the folder as ours, unless it says all is done.
         if not self.finished:
@@ -142,6 +149,15 @@ class Store:
         """Takes back a dataset that has no image, so that any other recipe can use the folder."""
         for name in (CARD, PLOTS, SKIPPED, INFO):
             (self.folder / name).unlink(missing_ok=True)
+
+    def _count_days(self) -> dict[str, ArchiveDay]:
+        crops = {image for table in self.tables.values() for image in table["image_id"].to_pylist()}
+        sound = (
+            image
+            for image, (_, (fate, _)) in self.memory.images.items()
+            if (image in crops if fate is Fate.CROPPED else fate.is_sound)
+        )
+        return count_days(self.recipe, sound, self._days, crops - self.memory.images.keys())
 
     def _entry(self, result: Result, archive: str | None, staging: str) -> Entry:
         image, rank = result.image_id, preference(result.source)

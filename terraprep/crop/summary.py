@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from terraprep.crop.job import Job
 from terraprep.crop.result import ArchiveEnd, Fate, Outcome
+from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.info import SplitCounts
 from terraprep.dataset.skipped import Skip
 from terraprep.errors import NothingToCrop, TerraprepError
@@ -33,6 +34,7 @@ class Summary:
     new_crops: int
     new_bytes: int
     skipped: list[Skip]
+    archive_days: dict[str, ArchiveDay]
     notes: list[str]
 
 

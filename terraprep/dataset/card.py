@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from terraprep.dataset.archive_days import day_lines, verdict
 from terraprep.dataset.files import CARD, replace_file
 from terraprep.dataset.info import DatasetInfo
 from terraprep.dataset.schema import CARRIED, COLUMNS, IMPORT_COLUMNS
@@ -55,6 +56,8 @@ def card_body(info: DatasetInfo, sections: Mapping[str, Sequence[str]], picture:
         picture,
         markdown_table(("Split", "Images", "Known plots", "Classes with images"), counts),
     ]
+    if days := info.archive_days:
+        blocks += ["## Days", verdict(days), _bullets(day_lines(days))]
     for title, section in {**sections, **closing}.items():
         blocks += [f"## {title}", *section]
     return "\n\n".join(filter(None, blocks)) + "\n"

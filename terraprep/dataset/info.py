@@ -4,12 +4,13 @@ Only the standard library and Arrow, so that a bare GPU image can read a dataset
 """
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.files import INFO, SPLITS, replace_file
 from terraprep.errors import TerraprepError
 
@@ -55,6 +56,7 @@ class DatasetInfo:
     counts: dict[str, SplitCounts]
     classes: list[str]
     recipe: dict[str, Any]
+    archive_days: dict[str, ArchiveDay] = field(default_factory=dict)
 
     @property
     def images(self) -> int:
@@ -87,8 +89,10 @@ def read_info(folder: Path, name: str = INFO) -> DatasetInfo:
                 f"{FORMAT_VERSION}. Upgrade terraprep."
             )
         document["counts"] = {split: SplitCounts(**document["counts"][split]) for split in SPLITS}
-        return DatasetInfo(**{field.name: document[field.name] for field in fields(DatasetInfo)})
-    except (ValueError, LookupError, TypeError, RecursionError):
+        days = document.get("archive_days", {})
+        document["archive_days"] = {date: ArchiveDay(**day) for date, day in days.items()}
+        return DatasetInfo(**{key.name: document[key.name] for key in fields(DatasetInfo)})
+    except (AttributeError, ValueError, LookupError, TypeError, RecursionError):
         raise TerraprepError(
             f"{path} is damaged, or was not written by terraprep. Restore it from a copy, or "
             "choose another folder."

@@ -11,6 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.files import INFO, PLOTS, SPLITS, TABLE, is_inside, is_litter
 from terraprep.dataset.folder import DatasetFolder, open_dataset
 from terraprep.dataset.info import SplitCounts
@@ -30,6 +31,7 @@ class Verdict:
     faults: list[str]
     empty_classes: dict[str, list[str]]  # For each split that has labels.
     missing_days: list[str]  # Days, and spans of days, with no image.
+    archive_days: dict[str, ArchiveDay]
 
 
 def verify_dataset(
@@ -45,7 +47,7 @@ def verify_dataset(
 def verify(dataset: DatasetFolder, workers: int, on_progress: OnProgress) -> Verdict:
     images = sum(table.num_rows for table in dataset.tables.values())
     if faults := list(_schema_faults(dataset)):
-        return Verdict(images, faults, {}, [])  # The other checks need the columns.
+        return Verdict(images, faults, {}, [], {})  # The other checks need the columns.
     faults = [
         *_count_faults(dataset),
         *_label_faults(dataset),
@@ -54,7 +56,8 @@ def verify(dataset: DatasetFolder, workers: int, on_progress: OnProgress) -> Ver
         *_file_faults(dataset, workers, on_progress),
         *_stray_files(dataset),
     ]
-    return Verdict(images, faults, _empty_classes(dataset), _missing_days(dataset))
+    days = _missing_days(dataset), dataset.info.archive_days
+    return Verdict(images, faults, _empty_classes(dataset), *days)
 
 
 def _schema_faults(dataset: DatasetFolder) -> Iterator[str]:

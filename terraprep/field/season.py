@@ -68,6 +68,7 @@ class Season(BaseModel):
     rig: Rig
     grid: Grid
     planting: tuple[Planting, ...]
+    archive_days: dict[str, int]  # The captures that the public archive has, by date.
     first_train_range: int
     default: NamedSelection | None = None
 
@@ -106,7 +107,8 @@ def load_season(number: int) -> Season:
         raise TerraprepError(f"There is no manifest for season {number}. Choose from: {choices}.")
     manifest = tomllib.loads(_text(f"season-{number}.toml"))
     manifest["rig"] = tomllib.loads(_text(manifest["rig"]))
-    manifest["planting"] = list(csv.DictReader(_text(manifest["planting"]).splitlines()))
+    manifest["planting"] = _rows(manifest["planting"])
+    manifest["archive_days"] = {r["date"]: r["captures"] for r in _rows(manifest["archive_days"])}
     return Season(number=number, **manifest)
 
 
@@ -118,6 +120,10 @@ def load_rig(shift: str) -> tuple[str, Rig]:
         raise TerraprepError(f"--shift is {shift!r}. Choose from: {', '.join(shifts)}.")
     rig = TypeAdapter(Rig).validate_python(tomllib.loads(_text("gantry.toml")))
     return name, replace(rig, georeference=replace(rig.georeference, **shifts[name]))
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(_text(name).splitlines()))
 
 
 def _text(name: str) -> str:

@@ -13,17 +13,19 @@ import threading
 import zlib
 from collections.abc import Callable
 from functools import cache
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
 Integers = NDArray[np.int64]
+Function = TypeVar("Function")
 
 READ_AHEAD = 8  # The bytes that must follow a strip, since codes are read eight bytes at a time.
 
@@ -38,6 +40,9 @@ _ROW_START = 256  # The output starts with each byte once, so that single bytes 
 _compiling = threading.Lock()
 # An unsigned index saves Numba's test for a negative one, which would double the time.
 _unsigned: Any = np.uint64
+# Numba's decorators, with types.
+_compiled: Callable[[Function], Function] = numba.njit
+_intrinsic: Callable[[Any], Any] = intrinsic
 
 
 def decode_rows(
@@ -118,7 +123,7 @@ def _decode_rows(
     return SOUND
 
 
-@numba.njit
+@_compiled
 def _decode_strip(
     data: Bytes,
     start: int,
@@ -165,13 +170,13 @@ def _decode_strip(
             width += 1
 
 
-@numba.njit
+@_compiled
 def _ends_at(data: Bytes, bit: int, last_bit: int, width: int) -> bool:
     """Returns whether the strip has no more strings. Some encoders omit or mangle the end code."""
     return last_bit - bit <= width + 8 or _CLEAR <= _code_at(data, bit, width) <= _END
 
 
-@numba.njit
+@_compiled
 def _has_hole(data: Bytes, start: int, stop: int) -> bool:
     """Looks for what a broken transfer leaves. No encoder writes eight zero bytes in a row."""
     found = False
@@ -180,7 +185,7 @@ def _has_hole(data: Bytes, start: int, stop: int) -> bool:
     return found
 
 
-@numba.njit
+@_compiled
 def _narrow(floats: NDArray[np.float32], into: Bytes) -> bool:
     """Converts floats to bytes, and returns whether each was a whole number from 0 to 255."""
     is_exact = True
@@ -193,13 +198,13 @@ def _narrow(floats: NDArray[np.float32], into: Bytes) -> bool:
     return bool(is_exact)
 
 
-@numba.njit
+@_compiled
 def _code_at(data: Bytes, bit: int, width: int) -> int:
     word = _word_at(data, bit >> 3) << _unsigned(bit & 7)
     return np.int64(word >> _unsigned(64 - width))  # type: ignore[return-value]
 
 
-@intrinsic
+@_intrinsic
 def _word_at(_: Any, data: Any, index: Any) -> Any:
     """Reads eight bytes as one big-endian number."""
 
@@ -210,7 +215,7 @@ def _word_at(_: Any, data: Any, index: Any) -> Any:
     return types.uint64(data, types.int64), generate
 
 
-@intrinsic
+@_intrinsic
 def _copy_block(_: Any, array: Any, source: Any, target: Any) -> Any:
     """Copies a block within an array, with one load and one store."""
 
@@ -228,5 +233,5 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, item
     if context.enable_boundscheck:
         for reach in (0, item.width // 8 - 1):
             byte = builder.add(index, index.type(reach))
-            numba.core.cgutils.do_boundscheck(context, builder, byte, fields.nitems)
+            cgutils.do_boundscheck(context, builder, byte, fields.nitems)
     return builder.bitcast(builder.gep(fields.data, [index]), item.as_pointer())

@@ -1,0 +1,42 @@
+"""What a season's recipe still needs from the public archive."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from terraprep.crop.completeness import count_days
+from terraprep.crop.job import PathLike, stored_recipe
+from terraprep.crop.recipe import Recipe
+from terraprep.dataset.claim import stored_days
+from terraprep.errors import TerraprepError
+
+# A float32 frame from TERRA-REF's writer, with its dead strips. A repacked one has about 28 MB.
+FRAME_BYTES = 66_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Transfer:
+    """The days to copy from the archive, and the other days of the recipe."""
+
+    captures: dict[str, int]  # Of each day to copy.
+    capture_bytes: int  # An estimate, for the wanted lenses.
+    already_read: list[str]
+    never_flown: list[str]
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(self.captures.values()) * self.capture_bytes
+
+
+def plan_transfer(recipe: Recipe, out: PathLike = "data") -> Transfer:
+    """Lists the archive's days that the dataset at `out` lacks. It needs no frames or network."""
+    if recipe.season is None:
+        raise TerraprepError("Only a built-in season has an archive to copy. Give --season.")
+    folder = Path(out).expanduser()
+    stored_recipe(recipe, folder)  # Refuses now what the first day's crop would refuse.
+    days = count_days(recipe, (), stored_days(folder))
+    return Transfer(
+        captures={date: day.published for date, day in days.items() if day.is_short},
+        capture_bytes=FRAME_BYTES * len(recipe.wanted.cameras),
+        already_read=[date for date, day in days.items() if day.published and not day.is_short],
+        never_flown=[date for date, day in days.items() if not day.published],
+    )
