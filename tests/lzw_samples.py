@@ -2,8 +2,8 @@
 
 import io
 
-import imagecodecs
 import numpy as np
+import rasterio
 import tifffile
 
 from terraprep.frames.tiff_window import read_window
@@ -25,11 +25,14 @@ def random_image(random):
 
 
 def compressed(image, encoder):
-    options = {"photometric": "rgb", "compression": "lzw", "rowsperstrip": 1}
-    if encoder == "libtiff":
-        return bytes(imagecodecs.tiff_encode(image, planarconfig="contig", **options))
     file = io.BytesIO()
-    tifffile.imwrite(file, image, **options)
+    if encoder == "libtiff":
+        height, width, count = image.shape
+        options = {"dtype": image.dtype, "compress": "lzw", "blockysize": 1}
+        with rasterio.open(file, "w", "GTiff", width, height, count, **options) as tiff:
+            tiff.write(np.moveaxis(image, -1, 0))
+    else:
+        tifffile.imwrite(file, image, photometric="rgb", compression="lzw", rowsperstrip=1)
     return file.getvalue()
 
 

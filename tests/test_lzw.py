@@ -42,8 +42,8 @@ def test_any_window_of_any_texture_equals_libtiffs(encoder):
 def test_a_row_may_end_at_any_code_width():
     noise = np.random.default_rng(0).integers(0, 256, (1, 1500, 3), np.uint8)
     for width in range(1, 1500):
-        for shift in range(3):
-            row = np.roll(noise[:, :width], shift)
+        for shift in (0, 1):
+            row = noise[:, shift : shift + width]
             assert np.array_equal(
                 ours(compressed(row, "libtiff"), PixelWindow(0, 0, width, 1)), row
             )

@@ -10,7 +10,7 @@ from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import TiffFile, TiffPage
+from tifffile import TiffFile, TiffFileError, TiffPage
 
 from terraprep.field.capture_time import check_recorded_time
 from terraprep.frames.frame import Damaged, Frame, NotAFrame, Pixels, Shot
@@ -27,6 +27,7 @@ _PARSING_ERRORS = (
     LookupError,
     RuntimeError,
     SyntaxError,
+    TiffFileError,
     TypeError,
     ValueError,
     struct.error,

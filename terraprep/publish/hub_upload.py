@@ -10,14 +10,18 @@ from huggingface_hub import (
     CommitOperationAdd,
     CommitOperationDelete,
     HfApi,
-    RepoFile,
     get_session,
     get_token,
     logging,
 )
 from huggingface_hub.errors import RepositoryNotFoundError
+from huggingface_hub.hf_api import RepoFile
 from huggingface_hub.utils import hf_raise_for_status  # type: ignore[attr-defined]
-from huggingface_hub.utils.tqdm import disable_progress_bars
+from huggingface_hub.utils.tqdm import (
+    are_progress_bars_disabled,
+    disable_progress_bars,
+    enable_progress_bars,
+)
 
 from terraprep.dataset.files import CARD, HUB_INFO
 from terraprep.dataset.folder import DatasetFolder
@@ -187,10 +191,12 @@ def _check_destination(repo: str, existing: _Existing, paths: set[str], public: 
 @contextmanager
 def _quiet_client() -> Iterator[None]:
     """Its warnings quote signed upload addresses, and its bars would cut across ours."""
-    verbosity = logging.get_verbosity()
+    verbosity, had_bars = logging.get_verbosity(), not are_progress_bars_disabled()
     logging.set_verbosity(ERROR)
+    disable_progress_bars()
     try:
-        with disable_progress_bars():
-            yield
+        yield
     finally:
         logging.set_verbosity(verbosity)
+        if had_bars:
+            enable_progress_bars()

@@ -87,8 +87,9 @@ def _is_from_client(error: Exception) -> bool:
     """Tells a failed request from a fault of this machine. The clients share no base error."""
     if isinstance(error, OSError):  # As are the errors of requests and Xet, which have no errno.
         return not isinstance(error.errno, int) or isinstance(error, ConnectionError | TimeoutError)
-    is_of_httpx = any(kind.__module__.startswith("httpx") for kind in type(error).__mro__)
-    return is_of_httpx or isinstance(error, RuntimeError | ValueError)
+    # Both clients also wrap a failed upload in built-in errors.
+    is_theirs = type(error).__module__.startswith(("httpx", "huggingface_hub"))
+    return is_theirs or isinstance(error, RuntimeError | ValueError)
 
 
 def _may_pass(error: Exception) -> bool:
