@@ -1,4 +1,4 @@
-"""What the codecs alone take for a dataset's crops, on every core: the floor for `crop`."""
+"""What the codecs alone take for a dataset's crops, on every core, with the best libraries."""
 
 import io
 import os

@@ -62,6 +62,11 @@ def compare(captures: int, options, scratch: Path) -> None:
         crop("`crop`, HTTP", url)
     with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
         crop("`crop`, Dask", scan, cluster.scheduler_address)
+    frames = scratch / "frames"
+    write_archive(frames, "geotiff", captures // 2, options.photos, options.seed)
+    crop("`crop`, GeoTIFFs in a folder", frames)
+    with served(frames) as url:
+        crop("`crop`, GeoTIFFs over HTTP", url)
     frame = min(scan.rglob("*.bin"))
     overlay = partial(terraprep.draw_overlay, RECIPE, frame, b / "b.png")
     show("`overlay`", ["overlay", frame, *FIELD, "--out", a / "a.png"], overlay)

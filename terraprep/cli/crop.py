@@ -4,6 +4,7 @@ import click
 
 import terraprep
 from terraprep.cli import options, recipe_options
+from terraprep.crop.garbage import collecting_rarely
 from terraprep.errors import NoFrames
 
 
@@ -20,6 +21,7 @@ from terraprep.errors import NoFrames
     help="Count crops and disk from metadata, and write nothing. With none of a season's frames "
     "at hand, print the days to transfer and a loop that stages them.",
 )
+@collecting_rarely()  # Also while the libraries load, which is most of the start.
 def crop(
     out: str,
     source: tuple[str, ...],
