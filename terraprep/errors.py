@@ -20,6 +20,14 @@ class NothingToCrop(TerraprepError):
 class NoFrames(TerraprepError):
     """A season's source holds no frame of the recipe's dates, as before the first transfer."""
 
+    @property
+    def finding(self) -> str:
+        """What was found, without the remedy."""
+        return str(self.args[0])
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
 
 _REMEDIES = {
     (errno.ENOSPC,): "Free some space",

@@ -54,7 +54,7 @@ def test_short_missing_and_unflown_days_are_told_apart_everywhere(source, out, t
         texts.append((tmp_path / service / "README.md").read_text())
     for text in texts:
         assert "Of the 172,333 captures that the archive has for these dates, 5 were" in text
-        assert "2017-06-09: 5 of 8,058 captures\n" in text
+        assert "2017-06-09: 5 of 8,058 captures, and 1 damaged\n" in text
         assert "2017-06-11: 0 of 195 captures, the whole day is missing\n" in text
         assert f"Never flown, so the archive has no captures: {UNFLOWN}\n" in text
         assert len(re.findall(r"2017-06-\d\d: ", text)) == 25
@@ -66,6 +66,10 @@ def test_a_day_that_comes_in_parts_is_counted_once_and_ends_whole(source, out, t
         shutil.move(image.parent, tmp_path / "rest" / image.parent.name)
     assert "2017-04-20: 30 of 52 captures" in crop(source, out, *SMALL, *dates)
     assert "2017-04-20: 30 of 52 captures" in crop(source, out, *SMALL, *dates)
+    with_both = crop(
+        tmp_path / "rest", out, *SMALL, *dates, "--source", images[0].parent, "--dry-run"
+    )
+    assert "All 52 captures" in with_both
     assert "No crop can be made" in crop(tmp_path / "rest", out, *SMALL, *dates, fails=True)
     assert "All 52 captures" in (out / "README.md").read_text()
     shutil.rmtree(out / ".terraprep")
@@ -73,6 +77,28 @@ def test_a_day_that_comes_in_parts_is_counted_once_and_ends_whole(source, out, t
     assert "nothing to transfer" in terraprep(
         "crop", "--season", 4, "--out", out, *SMALL, *dates, "--dry-run"
     )
+
+
+@pytest.mark.parametrize(("damaged", "to_copy"), [(1, []), (10, ["2017-04-20"])])
+def test_a_day_is_copied_again_only_for_more_damage_than_the_archives_own(
+    source, out, damaged, to_copy
+):
+    for image in write_small_day(source)[-damaged:]:
+        rewrite(image, b"short")
+    recipe = api.season_recipe(4, size=32, first_day="2017-04-20", last_day="2017-04-20")
+    summary = api.crop_frames(recipe, source, out)
+    assert f"{52 - damaged} of 52 captures, and {damaged} damaged" in summary.notes[-1]
+    assert list(api.plan_transfer(recipe, out).captures) == to_copy
+
+
+def test_a_day_that_lost_its_crops_is_short_again(source, out, tmp_path):
+    write_small_day(source)
+    recipe = api.season_recipe(4, size=32, first_day="2017-04-20", last_day="2017-04-26")
+    assert api.crop_frames(recipe, source, out).archive_days["2017-04-20"].read == 52
+    shutil.rmtree(out / "test")
+    assert "2017-04-20" in api.plan_transfer(recipe, out).captures
+    write_scan(tmp_path / "next", 2, "2017-04-26")
+    assert api.crop_frames(recipe, tmp_path / "next", out).archive_days["2017-04-20"].read == 51
 
 
 def test_with_both_cameras_a_capture_needs_both_frames(source, out):
@@ -94,6 +120,7 @@ def test_a_dataset_from_before_the_counts_is_not_called_empty(
     if not has_record:
         shutil.rmtree(out / ".terraprep")
     write_scan(tmp_path / "next", 1, "2017-06-12")
+    assert line in crop(tmp_path / "next", out, *SMALL, "--dry-run")
     assert line in crop(tmp_path / "next", out, *SMALL)
 
 
@@ -137,7 +164,9 @@ def test_with_no_frames_the_dry_run_prints_the_transfer_and_the_documented_loop(
     assert [path.name for path in tmp_path.iterdir()] == ["bin"]
 
 
-def test_a_mistyped_source_is_still_an_error(out, tmp_path):
+def test_a_mistyped_source_is_still_an_error_and_other_dates_are_named(source, out, tmp_path):
+    write_scan(source, 2, "2017-07-12")
+    assert "2017-07-12" in crop(source, out, "--dry-run")
     assert "no such folder" in crop(tmp_path / "saeson-4", out, "--dry-run", fails=True)
 
 
@@ -149,6 +178,9 @@ def test_the_printed_loop_gives_the_bytes_of_one_run(source, tmp_path):
     crop(source / "season-4", tmp_path / "clean", *options)
     work = tmp_path / "a b"
     work.mkdir()
+    other = Capture.over(TEST_PLOT, name(day="2018-06-05")).write_geotiff(
+        work / "terraprep-staging"
+    )
     script = dry_run(work, *options, "--out", "it's $mine")
     variables = on_path(work, globus=GLOBUS) | {"ARCHIVE": str(source)}
     run = subprocess.run(["sh", "-c", script], cwd=work, env=variables, stderr=subprocess.PIPE)
@@ -156,4 +188,4 @@ def test_the_printed_loop_gives_the_bytes_of_one_run(source, tmp_path):
     asked = (source / "asked").read_text().split()
     assert asked == [f"2017-06-{day}" for day in ("05", "06", "09", "11", "12")]
     assert contents(work / "it's $mine") == contents(tmp_path / "clean")
-    assert not list(work.rglob("*.tif"))
+    assert list(work.rglob("*.tif")) == [other]

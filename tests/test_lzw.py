@@ -1,5 +1,6 @@
 """The LZW kernel: beside libtiff, under damage, and wherever it has to be compiled."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -47,6 +48,15 @@ def test_a_row_may_end_at_any_code_width():
             assert np.array_equal(
                 ours(compressed(row, "libtiff"), PixelWindow(0, 0, width, 1)), row
             )
+
+
+def test_a_strip_may_count_padding_after_its_end_code():
+    noise = np.random.default_rng(0).integers(0, 256, (1, 800, 3), np.uint8)
+    for width in range(1, 800):
+        strip = imagecodecs.lzw_encode(noise[:, :width].tobytes()) + b"\xff\xff"
+        file, layout = io.BytesIO(), {"photometric": "rgb", "compression": "lzw"}
+        tifffile.imwrite(file, iter([strip]), shape=(1, width, 3), dtype="uint8", **layout)
+        assert np.array_equal(ours(file.getvalue(), PixelWindow(0, 0, width, 1)), noise[:, :width])
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -99, -1, 0.5, 254.99, 256, 2**32, 1e-30])

@@ -200,10 +200,12 @@ def test_a_card_that_the_hub_refuses_stops_everything_before_it_starts(hub, home
 def test_another_licence_gets_a_name_and_a_file(hub, home, dataset, tmp_path):
     other, terms = (dataset, "--hf", "--licence", "other"), tmp_path / "terms.txt"
     assert "LICENSE states no terms" in publish(hub, home, *other)
+    assert "LICENSE states no terms" in publish(hub, home, *other)
     header = yaml.safe_load(hub.files["README.md"].split(b"---\n")[1])
     assert header["license_name"] and header["license_link"] in hub.files
     terms.write_text("For research only.")
     assert "LICENSE" not in publish(hub, home, *other, "--licence-file", terms)
+    assert "still private" in publish(hub, home, dataset, "--hf", "--public")
     assert "It is public" in publish(hub, home, *other, "--public")
     assert hub.files["LICENSE"] == b"For research only."
     assert "also holds a file LICENSE" in publish(hub, home, dataset, "--hf", "--public")

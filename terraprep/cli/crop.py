@@ -51,12 +51,12 @@ def crop(
             summary = run(
                 recipe, source, out, workers=workers, scheduler=scheduler, on_progress=on_progress
             )
-    except NoFrames:
+    except NoFrames as absence:
         if not dry_run:
             raise
         from terraprep.cli.staging import staging_script
 
         transfer = terraprep.plan_transfer(recipe, out)
-        click.echo(staging_script(transfer, recipe, click.get_current_context()))
+        click.echo(staging_script(absence.finding, transfer, recipe, click.get_current_context()))
     else:
         print_summary(summary, out, dry_run=dry_run)

@@ -23,6 +23,7 @@ set -eu
 archive=e8feaff4-96cd-11ea-bf90-0e6cccbb0103:/season-{season}/Level_1/rgb_geotiff
 here=${{HERE:-$(globus endpoint local-id)}}:$PWD
 staged=terraprep-staging/Level_1/rgb_geotiff
+cropped=
 mkdir -p $staged
 globus ls "$archive/" >/dev/null
 globus ls "$here/$staged/" >/dev/null
@@ -35,22 +36,24 @@ do
     globus task wait "$task"
     [ -d $staged/$day ] || {{ echo "The archive has no folder for $day." >&2; continue; }}
     {crop} --source terraprep-staging/ || [ $? -eq 3 ]
-    if [ -e {info} ]; then rm -r $staged/*; fi
+    cropped="$cropped $staged/$day"
+    if [ -e {info} ]; then rm -r $cropped; cropped=; fi
 done
 )"""
 _ADVICE = (
     "The loop below copies a day with Globus, crops it, and frees the space. Run `globus login` "
     "first. Set HERE to the ID of the collection that holds this folder, unless that is this "
     "machine's Globus Connect Personal. If the loop stops, this dry run lists the days that are "
-    "left."
+    "left. To go past a day that cannot be cropped, take it out of the loop's list."
 )
 
 
-def staging_script(transfer: Transfer, recipe: Recipe, context: click.Context) -> str:
-    """Returns the days and their sizes as comments, and then the loop that stages them."""
+def staging_script(finding: str, transfer: Transfer, recipe: Recipe, context: click.Context) -> str:
+    """Returns `finding` and the days to copy as comments, and then the loop that stages them."""
     assert recipe.season
     facts = [
-        f"There are no frames at hand. From {recipe.first_day} to {recipe.last_day}, this needs:",
+        *_wrapped(finding),
+        f"From {recipe.first_day} to {recipe.last_day}, the dataset needs these days:",
         "",
         *_table(transfer),
         "",
@@ -60,6 +63,8 @@ def staging_script(transfer: Transfer, recipe: Recipe, context: click.Context) -
         ("Already in the dataset", transfer.already_read),
     ):
         facts += _wrapped(f"{heading}: {', '.join(days)}.") if days else []
+    if str(recipe.last_day) > (last_counted := max(recipe.season.archive_days)):
+        facts.append(f"The archive's published counts end on {last_counted}.")
     if not transfer.captures:
         return _commented([*facts, "There is nothing to transfer."])
     facts += [f"Sizes are estimates, at {filesize.decimal(FRAME_BYTES, precision=0)} a frame.", ""]

@@ -1,31 +1,69 @@
 """Counting the captures that were read against those that the archive publishes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
+from pathlib import Path
 
+import pyarrow as pa
+
+from terraprep.crop.memory import Memory
 from terraprep.crop.recipe import Recipe
-from terraprep.crop.result import origin
+from terraprep.crop.result import Fate, Outcome, origin
 from terraprep.dataset.archive_days import ArchiveDay, ArchiveDays
+from terraprep.dataset.claim import existing_dataset
+from terraprep.dataset.tables import read_tables
 
 
 def count_days(
-    recipe: Recipe, sound: Iterable[str], earlier: ArchiveDays, forgotten: Iterable[str] = ()
+    recipe: Recipe,
+    memory: Memory,
+    tables: dict[str, pa.Table],
+    earlier: ArchiveDays,
+    planned: Mapping[str, Outcome] | None = None,
 ) -> dict[str, ArchiveDay]:
-    """Returns the count for each of the recipe's days. Only a season has published counts.
+    """Counts a dataset's captures on each of the recipe's days, with those that a dry run adds.
 
-    `sound` holds the ids of the images that were read. A capture counts once all its wanted lenses
-    have been. `earlier` counts are a floor, because the record of what was read is disposable.
-    `forgotten` holds the ids of crops that this record has lost.
+    Only a season has published counts. A capture is read once all its wanted lenses have been.
+    `earlier` counts are a floor, because `memory` is disposable.
     """
     if recipe.season is None:
         return {}
-    wanted, uncounted = recipe.wanted, set(map(origin, forgotten))
-    lenses = Counter(image.rpartition("_")[0] for image in sound)
-    read = Counter(origin(name) for name, count in lenses.items() if count == len(wanted.cameras))
-    days = {}
-    for date, published in recipe.season.archive_days.items():
-        if wanted.has_day(date):
-            before = earlier[date].read if date in earlier else None
-            is_unknown = before is None and date in uncounted
-            days[date] = ArchiveDay(None if is_unknown else max(read[date], before or 0), published)
-    return days
+    crops = {image for table in tables.values() for image in table["image_id"].to_pylist()}
+    fates = {image: seen.outcome.fate for image, seen in memory.images.items()}
+    for image, (fate, _) in (planned or {}).items():
+        if fate.is_sound or image not in fates:
+            fates[image] = fate
+        if fate is Fate.CROPPED:
+            crops.add(image)
+    lost = {image for image, fate in fates.items() if fate is Fate.CROPPED} - crops
+    sound_lenses = Counter(_capture(i) for i, f in fates.items() if f.is_sound and i not in lost)
+    wanted = recipe.wanted
+    read = Counter(origin(name) for name, n in sound_lenses.items() if n == len(wanted.cameras))
+    damaged = Counter(map(origin, {_capture(i) for i, f in fates.items() if f is Fate.DAMAGED}))
+    thinned, forgotten = set(map(origin, lost)), set(map(origin, crops - fates.keys()))
+
+    def count(date: str, published: int) -> ArchiveDay:
+        before = earlier.get(date)
+        if before is None or before.read is None:
+            return ArchiveDay(None if date in forgotten else read[date], damaged[date], published)
+        is_behind = (read[date], damaged[date]) < (before.read, before.damaged)
+        if is_behind and date not in thinned:
+            return ArchiveDay(before.read, before.damaged, published)
+        return ArchiveDay(read[date], damaged[date], published)
+
+    days = recipe.season.archive_days.items()
+    return {date: count(date, published) for date, published in days if wanted.has_day(date)}
+
+
+def count_stored_days(
+    recipe: Recipe, folder: Path, planned: Mapping[str, Outcome] | None = None
+) -> dict[str, ArchiveDay]:
+    """Does `count_days` for the dataset in `folder`, if there is one, and changes nothing."""
+    info = existing_dataset(folder) if recipe.season else None
+    if info is None:
+        return count_days(recipe, Memory(), {}, {}, planned)
+    return count_days(recipe, Memory.read(folder), read_tables(folder), info.archive_days, planned)
+
+
+def _capture(image_id: str) -> str:
+    return image_id.rpartition("_")[0]

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from terraprep.crop.completeness import count_days
+from terraprep.crop.completeness import count_stored_days
 from terraprep.crop.garbage import collecting_rarely
 from terraprep.crop.job import (
     PathLike,
@@ -21,7 +21,6 @@ from terraprep.crop.result import Outcome
 from terraprep.crop.rows import Labeller
 from terraprep.crop.summary import Summary, coverage_notes, require_crops, require_whole_archives
 from terraprep.dataset.archive_days import as_note
-from terraprep.dataset.claim import stored_days
 from terraprep.dataset.files import SPLITS
 from terraprep.dataset.info import SplitCounts
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
@@ -77,8 +76,7 @@ def plan_crops(
     field, new = recipe.field, [crop.size_bytes for crop in crops.values() if crop.is_new]
     by_split = {s: [c for c in crops.values() if field.plots[c.plot].split == s] for s in SPLITS}
     present = {split: {field.labels[c.plot] for c in some} for split, some in by_split.items()}
-    sound = (image for image, outcome in outcomes.items() if outcome.fate.is_sound)
-    days = {} if synthetic else count_days(recipe, sound, stored_days(folder))
+    days = {} if synthetic else count_stored_days(recipe, folder, outcomes)
     return Summary(
         name=recipe.dataset_name(synthetic),
         splits={

@@ -103,7 +103,7 @@ def open_sources(recipe: Recipe, source: Sources) -> list[Source]:
             place = os.path.abspath(typed)
             error = _no_imagery(recipe, place, ": there is no such folder or file")
             # A folder that was named and is not there is more likely mistyped than yet to come.
-            raise TerraprepError(*error.args) if given else error from None
+            raise (TerraprepError(str(error)) if given or typed != season else error) from None
     return sources
 
 
@@ -204,7 +204,7 @@ def _nothing_found(job: Job) -> TerraprepError:
         return (NoFrames if recipe.season else TerraprepError)(
             f"No frames from {recipe.first_day or recipe.sown or 'the start'} to "
             f"{recipe.last_day or 'the end'} under {job.places}. {found}. "
-            "Change --from and --to, or the field."
+            "Change --from and --to, or the field, to crop those."
         )
     reasons = [f"{path}: {reason}" for path, reason in listing.unusable]
     reasons += (
@@ -225,10 +225,11 @@ def _no_imagery(recipe: Recipe, places: str, detail: str) -> TerraprepError:
             "image, or a folder of them."
         )
     return NoFrames(
-        f"No frames under {places}{detail}. Pass --source, or copy "
+        f"No frames under {places}{detail}.",
+        "Pass --source, or copy "
         f"season-{recipe.season.number}/Level_1/rgb_geotiff from the Globus collection "
         "ncsa#terra-public; --dry-run without --source prints a loop that does. "
-        "To try the tool without data, run: terraprep demo"
+        "To try the tool without data, run: terraprep demo",
     )
 
 

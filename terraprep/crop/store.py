@@ -22,7 +22,6 @@ from terraprep.crop.recipe import Recipe
 from terraprep.crop.result import Batch, Fate, Result, preference
 from terraprep.crop.rows import Labeller
 from terraprep.crop.skips import SkipList
-from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.card import write_card
 from terraprep.dataset.claim import existing_dataset
 from terraprep.dataset.files import CARD, INFO, PLOTS, SKIPPED, SPLITS, TABLE
@@ -119,9 +118,9 @@ class Store:
                 self._apply(replace(entry, withdrawn=None) if is_refilled else entry)
             self._merge_tables(entries)
         synthetic = bool(self._synthetic)
-        # A count never falls, so it waits until no archive can still turn out to be corrupt.
+        # A count seldom falls, so it waits until no archive can still turn out to be corrupt.
         if self.finished and not synthetic:
-            self._days = self._count_days()
+            self._days = count_days(self.recipe, self.memory, self.tables, self._days)
         info = describe(
             self.recipe, self.tables, self._days, finished=self.finished, synthetic=synthetic
         )
@@ -149,15 +148,6 @@ class Store:
         """Takes back a dataset that has no image, so that any other recipe can use the folder."""
         for name in (CARD, PLOTS, SKIPPED, INFO):
             (self.folder / name).unlink(missing_ok=True)
-
-    def _count_days(self) -> dict[str, ArchiveDay]:
-        crops = {image for table in self.tables.values() for image in table["image_id"].to_pylist()}
-        sound = (
-            image
-            for image, (_, (fate, _)) in self.memory.images.items()
-            if (image in crops if fate is Fate.CROPPED else fate.is_sound)
-        )
-        return count_days(self.recipe, sound, self._days, crops - self.memory.images.keys())
 
     def _entry(self, result: Result, archive: str | None, staging: str) -> Entry:
         image, rank = result.image_id, preference(result.source)

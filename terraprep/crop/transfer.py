@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from terraprep.crop.completeness import count_days
+from terraprep.crop.completeness import count_stored_days
 from terraprep.crop.job import PathLike, stored_recipe
 from terraprep.crop.recipe import Recipe
-from terraprep.dataset.claim import stored_days
+from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.errors import TerraprepError
 
 # A float32 frame from TERRA-REF's writer, with its dead strips. A repacked one has about 28 MB.
 FRAME_BYTES = 66_000_000
+# The archive has damaged captures of its own. More than this share points to a broken transfer.
+_USUAL_DAMAGE = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +35,15 @@ def plan_transfer(recipe: Recipe, out: PathLike = "data") -> Transfer:
         raise TerraprepError("Only a built-in season has an archive to copy. Give --season.")
     folder = Path(out).expanduser()
     stored_recipe(recipe, folder)  # Refuses now what the first day's crop would refuse.
-    days = count_days(recipe, (), stored_days(folder))
+    days = count_stored_days(recipe, folder)
     return Transfer(
-        captures={date: day.published for date, day in days.items() if day.is_short},
+        captures={date: day.published for date, day in days.items() if _is_to_copy(day)},
         capture_bytes=FRAME_BYTES * len(recipe.wanted.cameras),
-        already_read=[date for date, day in days.items() if day.published and not day.is_short],
+        already_read=[date for date, day in days.items() if day.published and not _is_to_copy(day)],
         never_flown=[date for date, day in days.items() if not day.published],
     )
+
+
+def _is_to_copy(day: ArchiveDay) -> bool:
+    excused = day.damaged if day.damaged <= _USUAL_DAMAGE * day.published else 0
+    return (day.read or 0) + excused < day.published

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class ArchiveDay:
-    """The captures of one day that were read and are sound, and those that the archive has."""
+    """One day's captures: those read and sound, those found damaged, and the archive's count."""
 
     read: int | None  # None for a day that was cropped without being counted.
+    damaged: int
     published: int
 
     @property
@@ -20,22 +21,21 @@ ArchiveDays = Mapping[str, ArchiveDay]  # By date, year first.
 
 
 def verdict(days: ArchiveDays) -> str:
-    """Says in a sentence whether the download was whole."""
+    """Says in a sentence or two whether the download was whole."""
     published = sum(day.published for day in days.values())
-    short = sum(day.is_short for day in days.values())
-    if not short:
+    if not any(day.is_short for day in days.values()):
         return f"All {published:,} captures that the archive has for these dates were read."
     read = sum(min(day.read or 0, day.published) for day in days.values())
-    return (
-        f"The download is incomplete. Of the {published:,} captures that the archive has for these "
-        f"dates, {read:,} were read."
-    )
+    totals = f"Of the {published:,} captures that the archive has for these dates, {read:,} were"
+    if any(day.read is None for day in days.values()):
+        return f"Some days may be short. {totals} read and counted."
+    return f"Some days are short. {totals} read."
 
 
 def day_lines(days: ArchiveDays) -> list[str]:
     """Names each day that is short or missing, and then the days that were never flown."""
     lines = [f"{date}: {_shortfall(day)}" for date, day in days.items() if day.is_short]
-    if unflown := [date for date, day in days.items() if not (day.published or day.read)]:
+    if unflown := [date for date, day in days.items() if not day.published and day.read == 0]:
         lines.append(f"Never flown, so the archive has no captures: {', '.join(unflown)}")
     return lines
 
@@ -49,4 +49,6 @@ def _shortfall(day: ArchiveDay) -> str:
     if day.read is None:
         return f"not counted; crop it again to compare it with its {day.published:,} captures"
     count = f"{day.read:,} of {day.published:,} captures"
+    if day.damaged:
+        return f"{count}, and {day.damaged:,} damaged"
     return count if day.read else f"{count}, the whole day is missing"

@@ -56,7 +56,7 @@ def card_body(info: DatasetInfo, sections: Mapping[str, Sequence[str]], picture:
         picture,
         markdown_table(("Split", "Images", "Known plots", "Classes with images"), counts),
     ]
-    if days := info.archive_days:
+    if info.finished and (days := info.archive_days):
         blocks += ["## Days", verdict(days), _bullets(day_lines(days))]
     for title, section in {**sections, **closing}.items():
         blocks += [f"## {title}", *section]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.files import INFO, SCRATCH, refuse_among_images
 from terraprep.dataset.info import DatasetInfo, read_info
 from terraprep.dataset.lock import locked
@@ -30,12 +29,6 @@ def existing_dataset(folder: Path) -> DatasetInfo | None:
             "Give --out a new or empty folder."
         )
     return None
-
-
-def stored_days(folder: Path) -> dict[str, ArchiveDay]:
-    """Returns how much of each day's archive the dataset in `folder`, if any, was made from."""
-    info = existing_dataset(folder)
-    return info.archive_days if info else {}
 
 
 @contextmanager

@@ -56,7 +56,7 @@ def verify(dataset: DatasetFolder, workers: int, on_progress: OnProgress) -> Ver
         *_file_faults(dataset, workers, on_progress),
         *_stray_files(dataset),
     ]
-    days = _missing_days(dataset), dataset.info.archive_days
+    days = _missing_days(dataset), dataset.info.archive_days if dataset.info.finished else {}
     return Verdict(images, faults, _empty_classes(dataset), *days)
 
 

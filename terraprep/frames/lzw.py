@@ -23,6 +23,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from terraprep.errors import TerraprepError
+
 Bytes = NDArray[np.uint8]
 Integers = NDArray[np.int64]
 Function = TypeVar("Function")
@@ -73,6 +75,8 @@ def decode_rows(
 @cache
 def _kernel() -> Callable[..., int]:
     """Compiles the decoder, or loads it from Numba's cache."""
+    if numba.config.DISABLE_JIT:
+        raise TerraprepError("GeoTIFFs are decoded with Numba. Unset NUMBA_DISABLE_JIT.")
     data, integers = types.Array(types.uint8, 1, "C", readonly=True), types.int64[::1]
     numbers = (types.int64, types.boolean, types.int64)
     signature = (data, integers, integers, integers, *numbers, types.uint8[:, ::1])
@@ -165,15 +169,18 @@ def _decode_strip(
             free += 1
             written += length
             if written >= end:
-                return written == end and _ends_at(data, bit, last_bit, width)
+                return written == end and _ends_at(data, bit, last_bit, width, free)
         if free == widens_at and width < _WIDEST:
             width += 1
 
 
 @_compiled
-def _ends_at(data: Bytes, bit: int, last_bit: int, width: int) -> bool:
+def _ends_at(data: Bytes, bit: int, last_bit: int, width: int, free: int) -> bool:
     """Returns whether the strip has no more strings. Some encoders omit or mangle the end code."""
-    return last_bit - bit <= width + 8 or _CLEAR <= _code_at(data, bit, width) <= _END
+    if last_bit - bit <= width + 8:
+        return True
+    next_width = min(width + 1, _WIDEST) if free == 1 << width else width
+    return _CLEAR <= _code_at(data, bit, next_width) <= _END
 
 
 @_compiled

@@ -13,6 +13,7 @@ Read = Callable[[int, int], bytes]  # Takes the first byte, and the most bytes t
 Integers = NDArray[np.int64]
 
 _REQUEST_BYTES = 4 << 20  # Few requests for a server, and small enough for the CPU's cache.
+_MOST_SEGMENT_BYTES = 256 << 20  # A whole frame of floats is 98 MB.
 _SKIPPED_BYTES = 16 << 10  # A gap up to this size costs less to read than another request does.
 
 
@@ -101,7 +102,7 @@ def _fetch(
     offsets = np.array(page.dataoffsets, np.int64)
     segments = segments[np.argsort(offsets[segments], kind="stable")]
     offsets, sizes = offsets[segments], np.array(page.databytecounts, np.int64)[segments]
-    if offsets[0] < 0 or sizes.min() < 0 or sizes.max() > 2 * page.nbytes:
+    if offsets[0] < 0 or sizes.min() < 0 or sizes.max() > _MOST_SEGMENT_BYTES:
         raise ValueError("a strip has an impossible place or size")
     ends = offsets + sizes
     is_far = offsets[1:] - ends[:-1] > _SKIPPED_BYTES

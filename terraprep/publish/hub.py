@@ -53,7 +53,7 @@ def publish_to_hub(
         if target:
             files = hub_files(release, f"{owner or ANY_OWNER}/{name}", terms)
             _write(release, shards, files, target, workers, on_sent)
-            notes = licence_notes(release, terms, had_file=False)
+            notes = licence_notes(release, terms, held_bytes=None)
             return Published(shown(target), notes + _viewer_notes(release))
         location, notes = upload.send(release, shards, owner, name, public, terms, on_sent)
         notes += _viewer_notes(release)

@@ -31,11 +31,14 @@ def hub_files(dataset: DatasetFolder, repo: str, terms: bytes | None) -> dict[st
     }
 
 
-def licence_notes(dataset: DatasetFolder, terms: bytes | None, had_file: bool) -> list[str]:
-    """Warns of a licence file that has no terms, or that an earlier licence left behind."""
-    if dataset.info.licence == "other" and not (terms or had_file):
+def licence_notes(dataset: DatasetFolder, terms: bytes | None, held_bytes: int | None) -> list[str]:
+    """Warns of a licence file that has no terms, or that an earlier licence left behind.
+
+    `held_bytes` is the size of the one that the repository had, if any.
+    """
+    if dataset.info.licence == "other" and not terms and held_bytes in (None, len(_NO_TERMS)):
         return [f"Its {LICENCE} states no terms. Publish again with --licence-file to give them."]
-    if dataset.info.licence != "other" and had_file:
+    if dataset.info.licence != "other" and held_bytes is not None:
         return [f"It also holds a file {LICENCE}. Check that this agrees with the card's licence."]
     return []
 

@@ -1,6 +1,6 @@
 """Putting shards and small files on the Hugging Face Hub, in one commit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from logging import ERROR
@@ -70,14 +70,14 @@ class HubUpload:
             owner, is_free = self._checked_owner(dataset, owner, public)
             repo = f"{owner}/{name}"
             files = hub_files(dataset, repo, terms)
+            paths = {*files, *(shard.path for shard in shards)}
             self._service.retrying(lambda: self._validate(files[CARD]))
             # One shard is packed while the one before it goes up.
             with scratch(2 * max(shard.size_bytes for shard in shards)) as folder:
                 existing = self._service.retrying(lambda: self._open(repo, public))
                 if terms is None and LICENCE in existing.sizes:
                     files.pop(LICENCE, None)  # Terms that are there outrank a file without any.
-                paths = {*files, *(shard.path for shard in shards)}
-                _check_destination(repo, existing, paths, public)
+                _check_destination(repo, existing, files, public)
                 additions = []
                 on_progress(0, len(shards))
                 with closing(pack(dataset, shards, folder, at_once=1)) as packed:
@@ -97,11 +97,11 @@ class HubUpload:
                         parent_commit=existing.commit,
                     )
                 )
-            others = sorted(existing.sizes.keys() - {*paths, *stale, LICENCE, ".gitattributes"})
+            others = sorted(existing.sizes.keys() - {*paths, *stale, ".gitattributes"})
             notes = [self._settle_visibility(repo, existing.private, public, others)]
             if is_free and (not public or (existing.private and others)):
                 notes.append("On a free account, the Hub's viewer works only for public datasets.")
-            return repo, notes + licence_notes(dataset, terms, LICENCE in existing.sizes)
+            return repo, notes + licence_notes(dataset, terms, existing.sizes.get(LICENCE))
 
     def _checked_owner(
         self, dataset: DatasetFolder, owner: str | None, public: bool
@@ -173,12 +173,12 @@ class HubUpload:
         return "It is public."
 
 
-def _check_destination(repo: str, existing: _Existing, paths: set[str], public: bool) -> None:
+def _check_destination(repo: str, existing: _Existing, files: Container[str], public: bool) -> None:
     refuse_unintended_public(repo, existing.private, public)
     theirs = [
         path
         for path, size in sorted(existing.sizes.items())
-        if (path in paths or SHARD_PATH.fullmatch(path))
+        if (path in files or SHARD_PATH.fullmatch(path))
         and not (path == CARD and size < _STUB_CARD_BYTES)
     ]
     if theirs and HUB_INFO not in existing.sizes:

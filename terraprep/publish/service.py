@@ -1,6 +1,5 @@
 """Calling a service: trying again what may pass, and explaining what will not."""
 
-import errno
 import os
 import re
 import time
@@ -42,10 +41,10 @@ class Service:
         try:
             yield
         except Exception as error:
-            if local := _XET_OS_ERROR.search(str(error)):
+            local = _XET_OS_ERROR.search(str(error))
+            if local and not isinstance(error, ConnectionError | TimeoutError):
                 code = int(local[1])
-                if code in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
-                    raise OSError(code, os.strerror(code), "Xet's cache, HF_XET_CACHE") from None
+                raise OSError(code, os.strerror(code), "Xet's cache, HF_XET_CACHE") from None
             if not _is_from_client(error):
                 raise
             detail = " ".join(without_secrets(str(error), self.secrets).split())[:300]
