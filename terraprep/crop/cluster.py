@@ -37,8 +37,9 @@ def cluster_workers(address: str) -> Iterator["Workers"]:
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
             "--scheduler the address that it prints."
         ) from None
-    # It logs a lost scheduler as a page of tracebacks, above the message that says so.
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    # These log a lost scheduler as a page of tracebacks, above the message that says so.
+    for logger in ("distributed.client", "distributed.batched"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     executor = client.get_executor(pure=False)
     try:
         yield executor, _Capacity(client)
