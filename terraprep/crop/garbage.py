@@ -7,9 +7,12 @@ from contextlib import contextmanager
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """The records hold no cycles, so looking for some only costs time."""
+    """Stops the searches for cycles among old objects, since the records hold none.
+
+    Young ones are still collected: each parsed TIFF header is a cycle of a quarter of a megabyte.
+    """
     earlier = gc.get_threshold()
-    gc.set_threshold(200_000, 50, 1000)
+    gc.set_threshold(10_000, 100, 1000)
     try:
         yield
     finally:
