@@ -13,7 +13,7 @@ import rasterio
 import tifffile
 from rasterio.windows import Window
 
-from terraprep.field.capture_time import name_of
+from terraprep.demo.archive import geotiff_path
 from terraprep.geometry.camera import Footprint
 
 STRAY_ROWS = (2900, 40, 1650, 1651, 700)
@@ -43,10 +43,7 @@ def copy_frame(frame: Path, root: Path, taken: datetime, footprint: Footprint) -
     The dead strips before the first live one become a hole in the file, so that hundreds of
     frames fit in the page cache. A reader that asks for them still gets that many bytes.
     """
-    name = name_of(taken)
-    folder = root / "Level_1/rgb_geotiff" / str(taken.date()) / name
-    folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"rgb_geotiff_L1_ua-mac_{name}_left.tif"
+    path = geotiff_path(root, taken, "left")
     with tifffile.TiffFile(frame) as tiff:
         first_live = min(tiff.pages.first.dataoffsets)
     with open(frame, "rb") as original, open(path, "wb") as copy:

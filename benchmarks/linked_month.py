@@ -43,8 +43,9 @@ def write_geotiff_month(root: Path, captures: int, seed: int) -> None:
     def footprint(place: GantryPoint):
         return rig.footprint(rig.lens(place, Z, "left", JUNE.date()))
 
-    write_geotiff(root.with_name("tiff"), JUNE, "left", footprint(GantryPoint(0, 0)), PIXELS)
-    [template] = root.with_name("tiff").rglob("*.tif")
+    template = write_geotiff(
+        root.with_name("tiff"), JUNE, "left", footprint(GantryPoint(0, 0)), PIXELS
+    )
     with tifffile.TiffFile(template) as tiff:
         page = tiff.pages.first
         header = template.read_bytes()[: min(page.dataoffsets)]

@@ -38,6 +38,7 @@ def write_small_day(source):
 def test_the_manifests_have_the_archives_totals():
     june = api.plan_transfer(api.season_recipe(4), "absent")
     assert (len(june.captures), sum(june.captures.values())) == (25, 172_333)
+    assert june.size_bytes == 172_333 * 66_000_000
     assert ", ".join(june.never_flown) == UNFLOWN
     season = api.plan_transfer(api.season_recipe(4, first_day="2017-04-20", last_day="2017-09-21"))
     assert sum(season.captures.values()) == 634_695

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from terraprep.crop.memory import Memory
 from terraprep.crop.recipe import Recipe
-from terraprep.crop.result import Fate, Outcome, origin
+from terraprep.crop.result import Fate, Outcome, capture_name, origin
 from terraprep.dataset.archive_days import ArchiveDay, ArchiveDays
 from terraprep.dataset.claim import existing_dataset
 from terraprep.dataset.tables import read_tables
@@ -36,10 +36,11 @@ def count_days(
         if fate is Fate.CROPPED:
             crops.add(image)
     lost = {image for image, fate in fates.items() if fate is Fate.CROPPED} - crops
-    sound_lenses = Counter(_capture(i) for i, f in fates.items() if f.is_sound and i not in lost)
-    wanted = recipe.wanted
+    sound = {image for image, fate in fates.items() if fate.is_sound} - lost
+    sound_lenses, wanted = Counter(map(capture_name, sound)), recipe.wanted
     read = Counter(origin(name) for name, n in sound_lenses.items() if n == len(wanted.cameras))
-    damaged = Counter(map(origin, {_capture(i) for i, f in fates.items() if f is Fate.DAMAGED}))
+    broken = {capture_name(image) for image, fate in fates.items() if fate is Fate.DAMAGED}
+    damaged = Counter(map(origin, broken))
     thinned, forgotten = set(map(origin, lost)), set(map(origin, crops - fates.keys()))
 
     def count(date: str, published: int) -> ArchiveDay:
@@ -63,7 +64,3 @@ def count_stored_days(
     if info is None:
         return count_days(recipe, Memory(), {}, {}, planned)
     return count_days(recipe, Memory.read(folder), read_tables(folder), info.archive_days, planned)
-
-
-def _capture(image_id: str) -> str:
-    return image_id.rpartition("_")[0]

@@ -76,3 +76,8 @@ def preference(source: str) -> tuple[bool, str]:
 def origin(image_id: str) -> str:
     """The day of a frame, or the name of a mosaic."""
     return image_id.partition("_")[0]
+
+
+def capture_name(image_id: str) -> str:
+    """Returns the capture that a frame is from: its id, less the lens."""
+    return image_id.rpartition("_")[0]

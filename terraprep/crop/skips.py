@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from terraprep.crop.result import capture_name
 from terraprep.dataset.skipped import Skip
 from terraprep.field.capture_time import capture_in
 
@@ -19,7 +20,7 @@ class SkipList:
         self._new.update(unusable)
 
     def examined(self, image_id: str, skips: Iterable[Skip]) -> None:
-        self._examined.update((image_id, image_id.rpartition("_")[0]))
+        self._examined.update((image_id, capture_name(image_id)))
         self._new.update(skips)
 
     def lines(self) -> list[Skip]:

@@ -54,8 +54,7 @@ def write_geotiff(
     root: Path, taken: datetime, camera: Camera, footprint: Footprint, rgb: Pixels
 ) -> Path:
     """Writes a Level 1 frame under `root`, the season's folder, and returns its path."""
-    folder = _capture_folder(root / "Level_1/rgb_geotiff", taken)
-    path = folder / f"rgb_geotiff_L1_ua-mac_{folder.name}_{camera}.tif"
+    path = geotiff_path(root, taken, camera)
     (height, width, _), north_west, south_east = (
         rgb.shape,
         footprint.north_west,
@@ -85,6 +84,12 @@ def write_geotiff(
             tiff.write(np.moveaxis(rgb, -1, 0))
         path.write_bytes(memory.read())
     return path
+
+
+def geotiff_path(root: Path, taken: datetime, camera: Camera) -> Path:
+    """Returns where a Level 1 frame belongs under `root`, and makes its folder."""
+    folder = _capture_folder(root / "Level_1/rgb_geotiff", taken)
+    return folder / f"rgb_geotiff_L1_ua-mac_{folder.name}_{camera}.tif"
 
 
 def _capture_folder(product: Path, taken: datetime) -> Path:

@@ -40,7 +40,7 @@ _BLOCK = 16
 _ROW_START = 256  # The output starts with each byte once, so that single bytes are copied too.
 
 _compiling = threading.Lock()
-# An unsigned index saves Numba's test for a negative one, which would double the time.
+# An unsigned index saves Numba's test for a negative one, in the innermost loop.
 _unsigned: Any = np.uint64
 # Numba's decorators, with types.
 _compiled: Callable[[Function], Function] = numba.njit
