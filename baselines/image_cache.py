@@ -1,7 +1,6 @@
 """Images at the sizes that a model reads. Crops have 4 to 8 megapixels, so they are shrunk once."""
 
 import hashlib
-import io
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,11 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from baselines.machine import Machine
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.atomic import replacing
+from terraprep.dataset.images import UnreadableImage, decode_image
 from terraprep.dataset.reader import Reader
 from terraprep.dataset.schema import Row
 
@@ -35,9 +35,8 @@ class ImageCache:
         """RGB with a shorter side of `side`."""
         path = self._path(sha256, side)
         try:
-            with Image.open(path) as image:
-                return np.asarray(image)
-        except OSError:
+            return np.asarray(decode_image(path, side))
+        except UnreadableImage:
             raise TerraprepError(f"{path} is damaged. Delete it, and run again.") from None
 
     def fill(
@@ -65,9 +64,9 @@ class ImageCache:
         row, data = found
         try:
             if hashlib.sha256(data).hexdigest() != row["sha256"]:
-                raise ValueError("it does not match its checksum")
+                raise UnreadableImage("it does not match its checksum")
             images = {side: _resized(data, side) for side in sides}
-        except (OSError, ValueError, SyntaxError) as error:
+        except UnreadableImage as error:
             raise TerraprepError(
                 f"The image {split}/{row['file_name']} cannot be read: {error}. Check the dataset "
                 "with terraprep verify."
@@ -82,8 +81,6 @@ class ImageCache:
 
 def _resized(data: bytes, side: int) -> Image.Image:
     """From the file for each side, so that an entry does not depend on which model came first."""
-    with Image.open(io.BytesIO(data)) as image:
-        image.draft("RGB", (side, side))  # JPEG can halve as it decodes.
-        upright = ImageOps.exif_transpose(image).convert("RGB")
+    upright = decode_image(data, side)
     width, height = (round(length * side / min(upright.size)) for length in upright.size)
     return upright.resize((width, height), Image.Resampling.BILINEAR)

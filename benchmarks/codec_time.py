@@ -15,8 +15,8 @@ import rasterio
 from PIL import Image
 
 from terraprep.crop.encode import encode
-from terraprep.frames.raw import RawFrame
 from terraprep.geometry.camera import Optics, PixelWindow
+from terraprep.imagery.gantry.raw import RawFrame
 from terraprep.storage.local import LocalSource
 
 SAMPLE = 40

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from terraprep.demo.archive import write_raw
-from terraprep.demo.scene import Look, draw_frame
-from terraprep.field.capture_time import ARIZONA
+from terraprep.demo.drawing import Look, draw_frame
 from terraprep.field.season import load_season
 from terraprep.geometry.coordinates import GantryPoint
+from terraprep.imagery.gantry.capture_time import ARIZONA
 
 SEASON = load_season(4)
 

@@ -16,7 +16,7 @@ from textured_mosaic import write_trial
 from timing import TERRAPREP, Cost, cost_of, print_header, print_row
 
 import terraprep
-from terraprep.field.capture_time import name_of
+from terraprep.imagery.gantry.capture_time import name_of
 
 
 def write_copy(folder: Path, images: int, photos: Path) -> None:

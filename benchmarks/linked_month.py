@@ -11,9 +11,9 @@ import numpy as np
 import tifffile
 
 from terraprep.demo.archive import write_geotiff, write_raw
-from terraprep.field.capture_time import ARIZONA, name_of
 from terraprep.field.season import load_season
 from terraprep.geometry.coordinates import GantryPoint
+from terraprep.imagery.gantry.capture_time import ARIZONA, name_of
 
 JUNE, Z = datetime(2017, 6, 1, 8, tzinfo=ARIZONA), 2.5
 MOST_LINKS = 60_000  # ext4 allows 65,000 to a file.

@@ -9,9 +9,9 @@ import numpy as np
 from archive_layout import copy_frame, rewrite_band_by_band
 
 from terraprep.demo.archive import write_geotiff, write_raw
-from terraprep.field.capture_time import ARIZONA
 from terraprep.field.season import load_season
 from terraprep.geometry.coordinates import GantryPoint
+from terraprep.imagery.gantry.capture_time import ARIZONA
 
 TEXTURES = 12
 

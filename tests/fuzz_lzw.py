@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 from lzw_samples import compressed, ours, page_of, random_image
 
-from terraprep.frames import lzw
-from terraprep.frames.tiff_window import NotBytes
 from terraprep.geometry.camera import PixelWindow
+from terraprep.imagery.gantry import lzw
+from terraprep.imagery.gantry.tiff_window import NotBytes
 
 
 def require_bounds_checks():

@@ -6,7 +6,7 @@ import numpy as np
 import rasterio
 import tifffile
 
-from terraprep.frames.tiff_window import read_window
+from terraprep.imagery.gantry.tiff_window import read_window
 
 
 def random_image(random):

@@ -18,8 +18,8 @@ from loopback_files import FileServer
 from lzw_samples import compressed, ours, page_of, random_image
 from PIL import Image
 
-from terraprep.frames import tiff_window
 from terraprep.geometry.camera import PixelWindow
+from terraprep.imagery.gantry import tiff_window
 
 CAPTURE = Capture.over(TRAIN_PLOT, name(), north=1.2, west=0.3)
 FUZZ_ROUNDS = os.environ.get("TERRAPREP_TEST_FUZZ_ROUNDS", "300")

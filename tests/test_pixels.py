@@ -17,8 +17,8 @@ from helpers import TRAIN_PLOT, crop, name, rows
 from PIL import Image, JpegImagePlugin
 
 from terraprep import season_recipe
-from terraprep.frames.geotiff import GeoTiffFrame
 from terraprep.geometry.camera import PixelWindow
+from terraprep.imagery.gantry.geotiff import GeoTiffFrame
 from terraprep.storage.local import LocalSource
 
 OFFSETS = [(0, 0), (1.2, 0.55), (-1.5, -0.7), (1.9, 0.3)]

@@ -17,14 +17,14 @@ from hypothesis import strategies as st
 from terraprep import TerraprepError, season_recipe
 from terraprep.crop.job import frame_cutter
 from terraprep.dataset.files import class_folders, is_inside
-from terraprep.field.dates import days_in, typed_day
-from terraprep.field.sheet_files import parse_csv
-from terraprep.frames.frame import NotAFrame
-from terraprep.frames.raw_metadata import parse_metadata
 from terraprep.geometry.camera import Lens
 from terraprep.geometry.coordinates import GantryPoint
 from terraprep.geometry.inscribe import inscribe
 from terraprep.geometry.turned import TurnedWindow, inner_corners
+from terraprep.imagery.gantry.frame import NotAFrame
+from terraprep.imagery.gantry.raw_metadata import parse_metadata
+from terraprep.tables.dates import days_in, typed_day
+from terraprep.tables.reading import parse_csv
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 RECIPE = season_recipe(4, cultivars="all")

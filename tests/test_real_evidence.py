@@ -15,9 +15,9 @@ from archive import Capture, sidecar
 from helpers import CULTIVAR, REAL, TRAIN_PLOT, crop, name, needs_real, rows, skipped
 
 from terraprep import season_recipe
-from terraprep.frames.raw_metadata import parse_metadata
 from terraprep.geometry.camera import Footprint
 from terraprep.geometry.coordinates import LonLat
+from terraprep.imagery.gantry.raw_metadata import parse_metadata
 
 pytestmark = needs_real
 RIG = season_recipe(4).season.rig

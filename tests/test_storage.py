@@ -28,7 +28,7 @@ from loopback_files import FileServer
 from moto.server import ThreadedMotoServer
 from trial import Trial
 
-from terraprep.frames import archived
+from terraprep.imagery.gantry import archived
 from terraprep.storage import remote
 
 SMALL = ("--size", 64)

@@ -11,7 +11,6 @@ import numpy as np
 from terraprep.alignment.align_picture import draw_panel, draw_panels
 from terraprep.alignment.drawing import require_picture_path, save
 from terraprep.alignment.estimate import Finding, estimate, focused
-from terraprep.alignment.lattice import Lattice
 from terraprep.alignment.patches import FrameSample, Patch, mosaic_patches
 from terraprep.crop.job import (
     Job,
@@ -24,8 +23,9 @@ from terraprep.crop.job import (
 )
 from terraprep.crop.recipe import Recipe
 from terraprep.errors import TerraprepError, os_errors_explained
-from terraprep.frames.frame import Damaged
 from terraprep.geometry.ground import Points
+from terraprep.geometry.lattice import Lattice
+from terraprep.imagery.gantry.frame import Damaged
 from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
 from terraprep.sampling import spread
 

@@ -13,14 +13,14 @@ from terraprep.alignment.overlay_picture import Scene, draw_scene
 from terraprep.crop.job import PathLike, find_imagery, frame_cutter, gantry_layout, open_sources
 from terraprep.crop.recipe import Recipe
 from terraprep.errors import TerraprepError, os_errors_explained
-from terraprep.field.cells import spelling_key
-from terraprep.frames import names
-from terraprep.frames.frame import Damaged, NotAFrame
-from terraprep.frames.listing import Capture
 from terraprep.geometry.camera import PixelWindow
-from terraprep.mosaics.mosaic import open_mosaic, to_bytes
-from terraprep.mosaics.survey import Survey
+from terraprep.imagery.gantry import names
+from terraprep.imagery.gantry.frame import Damaged, NotAFrame
+from terraprep.imagery.gantry.listing import Capture
+from terraprep.imagery.mosaic.raster_file import open_mosaic, to_bytes
+from terraprep.imagery.mosaic.survey import Survey
 from terraprep.parallel import ignore_progress
+from terraprep.tables.cells import spelling_key
 from terraprep.wording import in_brief
 
 _LONGEST_PX = 4000

@@ -11,18 +11,18 @@ import cv2
 import numpy as np
 import shapely
 
-from terraprep.alignment.lattice import Lattice
 from terraprep.crop.frame_tasks import FrameCutter
 from terraprep.crop.job import Job
 from terraprep.errors import TerraprepError
-from terraprep.frames.archived import ArchiveScan
-from terraprep.frames.frame import Damaged, NotAFrame, Pixels
-from terraprep.frames.listing import Capture, File, Wanted
 from terraprep.geometry.camera import Lens
 from terraprep.geometry.ground import Points
+from terraprep.geometry.lattice import Lattice
 from terraprep.geometry.turned import TurnedWindow
-from terraprep.mosaics.mosaic import fits_in_memory, open_mosaic, to_bytes
-from terraprep.mosaics.survey import Survey
+from terraprep.imagery.gantry.archived import ArchiveScan
+from terraprep.imagery.gantry.frame import Damaged, NotAFrame, Pixels
+from terraprep.imagery.gantry.listing import Capture, File, Wanted
+from terraprep.imagery.mosaic.raster_file import fits_in_memory, open_mosaic, to_bytes
+from terraprep.imagery.mosaic.survey import Survey
 from terraprep.sampling import spread
 from terraprep.storage.tar import BrokenArchive
 

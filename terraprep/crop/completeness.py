@@ -11,7 +11,6 @@ from terraprep.crop.recipe import Recipe
 from terraprep.crop.result import Fate, Outcome, capture_name, origin
 from terraprep.dataset.archive_days import ArchiveDay, ArchiveDays
 from terraprep.dataset.claim import existing_dataset
-from terraprep.dataset.tables import read_tables
 
 
 def count_days(
@@ -63,4 +62,4 @@ def count_stored_days(
     info = existing_dataset(folder) if recipe.season else None
     if info is None:
         return count_days(recipe, Memory(), {}, {}, planned)
-    return count_days(recipe, Memory.read(folder), read_tables(folder), info.archive_days, planned)
+    return count_days(recipe, Memory.read(folder), info.tables, info.info.archive_days, planned)

@@ -5,7 +5,7 @@ from typing import cast
 import cv2
 import imagecodecs
 
-from terraprep.frames.frame import Pixels
+from terraprep.imagery.gantry.frame import Pixels
 
 JPEG_QUALITY = 95
 SUFFIXES = {"jpeg": ".jpg", "png": ".png"}

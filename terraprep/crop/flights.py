@@ -14,9 +14,9 @@ from terraprep.crop.stage import Stager
 from terraprep.dataset.files import safe_names
 from terraprep.dataset.skipped import Skip, printable
 from terraprep.errors import TerraprepError
-from terraprep.frames.frame import Damaged, NotAFrame
-from terraprep.frames.listing import File
-from terraprep.mosaics.survey import Survey, Targets, survey
+from terraprep.imagery.gantry.frame import Damaged, NotAFrame
+from terraprep.imagery.gantry.listing import File
+from terraprep.imagery.mosaic.survey import Survey, Targets, survey
 from terraprep.wording import in_brief
 
 # Tiles on a task's edge are decoded twice, so tasks are large and compact.

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from terraprep.crop.result import ArchiveEnd, Batch, Crop, Fate, Outcome, Result
 from terraprep.crop.stage import Stager
 from terraprep.dataset.skipped import Skip, printable
-from terraprep.field.capture_time import time_of
-from terraprep.frames.frame import Damaged, Frame, NotAFrame, Shot
-from terraprep.frames.listing import Capture, File, Wanted
-from terraprep.frames.raw import RawFrame
 from terraprep.geometry.camera import PixelWindow, Rig
 from terraprep.geometry.plot_index import PlotIndex
+from terraprep.imagery.gantry.capture_time import time_of
+from terraprep.imagery.gantry.frame import Damaged, Frame, NotAFrame, Shot
+from terraprep.imagery.gantry.listing import Capture, File, Wanted
+from terraprep.imagery.gantry.raw import RawFrame
 from terraprep.parallel import map_ahead
 from terraprep.storage.source import Source
 
@@ -106,7 +106,7 @@ class ArchiveTask:
     threads: int
 
     def __call__(self) -> Iterator[Batch]:
-        from terraprep.frames.archived import ArchiveScan
+        from terraprep.imagery.gantry.archived import ArchiveScan
         from terraprep.storage.tar import BrokenArchive, CorruptArchive
 
         self.cutter.stager.require_reachable()

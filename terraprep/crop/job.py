@@ -17,13 +17,13 @@ from terraprep.crop.recipe import Recipe
 from terraprep.crop.stage import Stager
 from terraprep.dataset.claim import existing_dataset
 from terraprep.errors import NoFrames, TerraprepError
-from terraprep.field.capture_time import CAPTURE_NAME
-from terraprep.frames import names
-from terraprep.frames.listing import Capture, File, Listing, list_sources
 from terraprep.geometry.camera import Rig
 from terraprep.geometry.ground import GantryGround
 from terraprep.geometry.layout import Layout
 from terraprep.geometry.plot_index import PlotIndex
+from terraprep.imagery.gantry import names
+from terraprep.imagery.gantry.capture_time import CAPTURE_NAME
+from terraprep.imagery.gantry.listing import Capture, File, Listing, list_sources
 from terraprep.parallel import OnProgress, worker_count
 from terraprep.storage.locate import locate
 from terraprep.storage.source import Source
@@ -31,7 +31,7 @@ from terraprep.wording import first_few, in_brief
 
 if TYPE_CHECKING:
     from terraprep.crop.flights import Flights
-    from terraprep.mosaics.survey import Survey
+    from terraprep.imagery.mosaic.survey import Survey
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Sequence[PathLike] | None
@@ -110,7 +110,7 @@ def open_sources(recipe: Recipe, source: Sources) -> list[Source]:
 def stored_recipe(recipe: Recipe, folder: Path) -> Recipe | None:
     """Refuses a folder that is not ours, or whose dataset has other pixels or labels."""
     info = existing_dataset(folder)
-    return recipe.stored_as(info.recipe, str(folder)) if info else None
+    return recipe.stored_as(info.info.recipe, str(folder)) if info else None
 
 
 def given_dates(stored: Recipe | None, folder: Path) -> dict[str, date]:

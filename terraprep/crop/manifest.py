@@ -63,7 +63,7 @@ def read_manifest(path: Path) -> tuple[dict[str, Any], StoredField | None]:
 def _recorded(path: Path) -> tuple[dict[str, Any], StoredField | None]:
     if not path.exists():
         raise TerraprepError(f"{path.parent} is a folder with no {INFO}. Give --manifest a file.")
-    info = read_info(path.parent, path.name)
+    info = read_info(path)
     if "planting_sha256" not in info.recipe:
         raise TerraprepError(f"{path} was not made by crop, so it has no recipe to run again.")
     keys = _RECORDED.split() + ["sown"] * (not info.recipe["season"])

@@ -10,11 +10,11 @@ from terraprep.crop.result import Batch, Crop, Fate, Outcome, Result
 from terraprep.crop.stage import Stager
 from terraprep.dataset.skipped import Skip, printable
 from terraprep.errors import TerraprepError
-from terraprep.frames.frame import Damaged, Pixels
-from terraprep.frames.listing import File
 from terraprep.geometry.camera import PixelWindow
 from terraprep.geometry.turned import TurnedWindow
-from terraprep.mosaics.mosaic import (
+from terraprep.imagery.gantry.frame import Damaged, Pixels
+from terraprep.imagery.gantry.listing import File
+from terraprep.imagery.mosaic.raster_file import (
     MAX_PLOT_PIXELS,
     MAX_SIDE_PX,
     Mosaic,

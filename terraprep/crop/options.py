@@ -12,8 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from terraprep.crop.encode import SUFFIXES
 from terraprep.errors import TerraprepError
-from terraprep.field.dates import typed_day
 from terraprep.geometry.camera import Camera
+from terraprep.tables.dates import typed_day
 
 CAMERAS: dict[str, tuple[Camera, ...]] = {
     "left": ("left",),

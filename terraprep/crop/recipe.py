@@ -14,8 +14,8 @@ from terraprep.errors import TerraprepError
 from terraprep.field.plot import Field
 from terraprep.field.rows import plot_rows
 from terraprep.field.season import NamedSelection, Season
-from terraprep.frames.listing import Wanted
 from terraprep.geometry.camera import Rig
+from terraprep.imagery.gantry.listing import Wanted
 
 _MAY_CHANGE = ("from", "to", "dates", "name")
 _FLAGGED = ("season", "camera", "format", "size", "margin", "offset", "shift", "white", "sown")

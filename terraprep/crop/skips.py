@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from terraprep.crop.result import capture_name
 from terraprep.dataset.skipped import Skip
-from terraprep.field.capture_time import capture_in
+from terraprep.imagery.gantry.capture_time import capture_in
 
 
 class SkipList:

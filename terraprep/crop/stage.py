@@ -11,8 +11,8 @@ from terraprep.crop.encode import encode, estimated_bytes, shrink, stored_size
 from terraprep.crop.result import Crop
 from terraprep.dataset.quality import exposure_flags, measure
 from terraprep.errors import TerraprepError
-from terraprep.frames.frame import Pixels
 from terraprep.geometry.camera import PixelWindow
+from terraprep.imagery.gantry.frame import Pixels
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,7 +48,8 @@ class Store:
     """Use it only while holding the folder's lock."""
 
     def __init__(self, folder: Path, recipe: Recipe) -> None:
-        earlier = existing_dataset(folder)
+        dataset = existing_dataset(folder)
+        earlier = dataset.info if dataset else None
         self.folder, self._asked = folder, recipe
         self.recipe = recipe.stored_as(earlier.recipe, str(folder)) if earlier else recipe
         self.is_new, self.finished = earlier is None, bool(earlier and earlier.finished)

@@ -7,8 +7,8 @@ from terraprep.crop.job import Job
 from terraprep.crop.memory import SeenArchive
 from terraprep.crop.result import Fate
 from terraprep.crop.store import Store
-from terraprep.frames.listing import Capture
-from terraprep.frames.raw import RawFrame
+from terraprep.imagery.gantry.listing import Capture
+from terraprep.imagery.gantry.raw import RawFrame
 
 
 def is_to_do(store: Store, image_id: str, signature: int) -> bool:

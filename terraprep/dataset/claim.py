@@ -6,15 +6,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from terraprep.dataset.files import INFO, SCRATCH, refuse_among_images
-from terraprep.dataset.info import DatasetInfo, read_info
 from terraprep.dataset.lock import locked
+from terraprep.dataset.opening import Dataset, open_dataset
 from terraprep.errors import TerraprepError
 
 _NOT_USERS_FILES = {SCRATCH, ".DS_Store", "lost+found"}
 
 
-def existing_dataset(folder: Path) -> DatasetInfo | None:
-    """None for a new or empty folder. Refuses one that holds anything but a dataset."""
+def existing_dataset(folder: Path) -> Dataset | None:
+    """Opens the dataset at an `--out`, or returns None if that is new or empty.
+
+    A folder that holds anything else is refused.
+    """
     refuse_among_images(folder)
     if not folder.exists():
         return None
@@ -22,7 +25,7 @@ def existing_dataset(folder: Path) -> DatasetInfo | None:
         raise TerraprepError(f"{folder} is a file. Give --out a new or empty folder.")
     names = {path.name for path in folder.iterdir()} - _NOT_USERS_FILES
     if INFO in names:
-        return read_info(folder)
+        return open_dataset(folder)
     if names:
         raise TerraprepError(
             f"{folder} is not a terraprep dataset, and is not empty (it holds {min(names)}). "

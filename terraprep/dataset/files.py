@@ -1,12 +1,11 @@
 """The names in a dataset folder, and which files may be replaced, and how."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from terraprep.dataset.atomic import replacing
+from terraprep.dataset.atomic import write_bytes
 from terraprep.errors import TerraprepError
 
 SPLITS = ("train", "test")
@@ -78,11 +77,8 @@ def shard_glob(split: str) -> str:
 
 
 def replace_file(folder: Path, name: str, data: bytes) -> None:
-    """Readers see the old bytes or the new, whenever the process or the machine stops."""
+    """Writes one of a dataset's files atomically, unless it already holds these bytes."""
     path = folder / name
-    if path.is_file() and path.read_bytes() == data:
-        return  # `load_dataset` rebuilds its cache when a file's time changes.
-    with replacing(path, folder / SCRATCH) as partial, partial.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    # `load_dataset` rebuilds its cache when a file's time changes.
+    if not (path.is_file() and path.read_bytes() == data):
+        write_bytes(path, data, scratch=folder / SCRATCH)

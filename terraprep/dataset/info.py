@@ -62,6 +62,11 @@ class DatasetInfo:
     def images(self) -> int:
         return sum(counts.images for counts in self.counts.values())
 
+    @property
+    def is_imported(self) -> bool:
+        """Returns whether `import` made the dataset, and not `crop`."""
+        return "layout" in self.recipe
+
     def design(self, column: str) -> str | None:
         """The dataset's column for a role in a user's field, such as `group_column`."""
         name: str | None = self.recipe.get("design", {}).get(column)
@@ -76,8 +81,8 @@ class DatasetInfo:
         return json.dumps(asdict(self), indent=2).encode() + b"\n"
 
 
-def read_info(folder: Path, name: str = INFO) -> DatasetInfo:
-    path = folder / name
+def read_info(path: Path) -> DatasetInfo:
+    """Reads `dataset.json` or its published copy, which may lack the keys that have a default."""
     try:
         if path.stat().st_size > MAX_INFO_BYTES:
             raise ValueError
@@ -85,13 +90,14 @@ def read_info(folder: Path, name: str = INFO) -> DatasetInfo:
         version = document["format_version"]
         if version > FORMAT_VERSION:
             raise TerraprepError(
-                f"{folder} is a dataset of format {version}, and this terraprep reads format "
+                f"{path.parent} is a dataset of format {version}, and this terraprep reads format "
                 f"{FORMAT_VERSION}. Upgrade terraprep."
             )
         document["counts"] = {split: SplitCounts(**document["counts"][split]) for split in SPLITS}
         days = document.get("archive_days", {})
         document["archive_days"] = {date: ArchiveDay(**day) for date, day in days.items()}
-        return DatasetInfo(**{key.name: document[key.name] for key in fields(DatasetInfo)})
+        known = document.keys() & {key.name for key in fields(DatasetInfo)}
+        return DatasetInfo(**{key: document[key] for key in known})
     except (AttributeError, ValueError, LookupError, TypeError, RecursionError):
         raise TerraprepError(
             f"{path} is damaged, or was not written by terraprep. Restore it from a copy, or "

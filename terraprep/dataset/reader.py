@@ -3,17 +3,14 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from terraprep.dataset.files import HUB_INFO, INFO, SPLITS, shard_glob
-from terraprep.dataset.folder import open_dataset
-from terraprep.dataset.info import DatasetInfo, read_info
-from terraprep.dataset.schema import Row, class_names
+from terraprep.dataset.files import HUB_INFO, SPLITS, shard_glob
+from terraprep.dataset.info import DatasetInfo
+from terraprep.dataset.opening import open_dataset
+from terraprep.dataset.schema import Row
+from terraprep.dataset.tables import open_shard, require_classes
 from terraprep.errors import TerraprepError
 
 
@@ -42,7 +39,7 @@ class Reader:
                 yield row, (self._folder / split / row["file_name"]).read_bytes()
         elif rows:
             for shard in sorted(self._folder.glob(shard_glob(split))):
-                with _opened(shard) as file:
+                with open_shard(shard) as file:
                     for batch in file.iter_batches(16, columns=["image_id", "image"]):
                         for found in batch.to_pylist():
                             if found["image_id"] in rows:
@@ -61,8 +58,13 @@ def open_reader(data: str) -> Reader:
     location = str(folder.absolute())
     if not folder.exists() and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", data):
         location, folder = data, _download(data)
-    is_sharded = (folder / HUB_INFO).exists() and not (folder / INFO).exists()
-    info, rows = _shard_rows(folder) if is_sharded else _folder_rows(folder)
+    dataset = open_dataset(folder, accept_shards=True)
+    info, rows = dataset.info, {split: list[Row]() for split in SPLITS}
+    for split, table in dataset.tables.items():
+        require_classes(table.schema, info.classes, folder)
+        rows[split] = sorted(table.to_pylist(), key=lambda row: row["image_id"])
+        if not dataset.is_sharded:
+            _require_files(folder, split, rows[split])
     if not info.finished:
         raise TerraprepError(f"{data} is unfinished. Run the command that makes it again.")
     for split in SPLITS:
@@ -71,50 +73,14 @@ def open_reader(data: str) -> Reader:
                 f"{data} should have {info.counts[split].images:,} {split} images, and has "
                 f"{len(rows[split]):,}. Copy it again."
             )
-        rows[split].sort(key=lambda row: row["image_id"])
-    return Reader(location, info, rows, folder, is_sharded)
+    return Reader(location, info, rows, folder, dataset.is_sharded)
 
 
-def _folder_rows(folder: Path) -> tuple[DatasetInfo, dict[str, list[Row]]]:
-    dataset = open_dataset(folder)
-    rows: dict[str, list[Row]] = {split: [] for split in SPLITS}
-    for split, table in dataset.tables.items():
-        _require_classes(class_names(table.schema), dataset.info, folder)
-        rows[split] = table.to_pylist()
-        for row in rows[split]:
-            path = folder / split / row["file_name"]
-            if not path.is_file() or path.stat().st_size != row["size_bytes"]:
-                raise TerraprepError(
-                    f"{path} is missing or damaged. Run: terraprep verify {folder}"
-                )
-    return dataset.info, rows
-
-
-def _shard_rows(folder: Path) -> tuple[DatasetInfo, dict[str, list[Row]]]:
-    info = read_info(folder, HUB_INFO)
-    rows: dict[str, list[Row]] = {split: [] for split in SPLITS}
-    for split in SPLITS:
-        for shard in folder.glob(shard_glob(split)):
-            with _opened(shard) as file:
-                _require_classes(class_names(file.schema_arrow), info, folder)
-                plain = [name for name in file.schema_arrow.names if name != "image"]
-                for row in file.read([*plain, "image.path"]).to_pylist():
-                    rows[split].append({"file_name": row.pop("image")["path"], **row})
-    return info, rows
-
-
-@contextmanager
-def _opened(shard: Path) -> Iterator[pq.ParquetFile]:
-    try:
-        with pq.ParquetFile(shard) as file:
-            yield file
-    except (pa.ArrowException, OSError) as error:
-        raise TerraprepError(f"{shard} cannot be read ({error}). Copy it again.") from None
-
-
-def _require_classes(names: list[str] | None, info: DatasetInfo, folder: Path) -> None:
-    if names != info.classes:
-        raise TerraprepError(f"The files of {folder} disagree on its classes. Copy it again.")
+def _require_files(folder: Path, split: str, rows: list[Row]) -> None:
+    for row in rows:
+        path = folder / split / row["file_name"]
+        if not path.is_file() or path.stat().st_size != row["size_bytes"]:
+            raise TerraprepError(f"{path} is missing or damaged. Run: terraprep verify {folder}")
 
 
 def _download(repo: str) -> Path:

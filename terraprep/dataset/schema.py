@@ -43,6 +43,9 @@ COLUMNS: Columns = {
     "sha256": (pa.string(), "Of the image file"),
     "size_bytes": (pa.int64(), "Of the image file"),
 }
+# Every stored table has these. A column that is added to `COLUMNS` after them reads as null in the
+# tables that were written before it.
+FORMAT_1_COLUMNS = list(COLUMNS)[: list(COLUMNS).index("size_bytes") + 1]
 IMPORT_COLUMNS: Columns = {
     "original_name": (pa.string(), "The image's name in the published copy's tables"),
     "observation": (pa.string(), "PlantCLEF: the individual plant"),
@@ -73,6 +76,15 @@ def carried_columns(kinds: Mapping[str, str]) -> Columns:
 def table_schema(classes: Sequence[str], more: Columns | None = None) -> pa.Schema:
     fields = [(name, kind) for name, (kind, _) in (COLUMNS | (more or {})).items()]
     return pa.schema(fields, metadata=features_metadata(classes))
+
+
+def with_later_columns(table: pa.Table) -> pa.Table:
+    """Adds, as nulls, the columns that terraprep has gained since the table was written."""
+    for place, (name, (kind, _)) in enumerate(COLUMNS.items()):
+        if name not in FORMAT_1_COLUMNS and name not in table.column_names:
+            nulls = pa.nulls(len(table), kind)
+            table = table.add_column(min(place, table.num_columns), name, nulls)
+    return table
 
 
 def features_metadata(classes: Sequence[str], **more: dict[str, str]) -> dict[str, str]:

@@ -13,14 +13,15 @@ from typing import Any
 
 from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.files import INFO, PLOTS, SPLITS, TABLE, is_inside, is_litter
-from terraprep.dataset.folder import DatasetFolder, open_dataset
 from terraprep.dataset.info import SplitCounts
+from terraprep.dataset.opening import Dataset, open_dataset
 from terraprep.dataset.plots import read_plots
 from terraprep.dataset.schema import COLUMNS, class_names
 from terraprep.dataset.skipped import printable
 from terraprep.dataset.tables import values
 from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
+from terraprep.storage.local import LocalSource
 
 _FILES_A_TASK = 32
 
@@ -44,7 +45,7 @@ def verify_dataset(
     return verify(open_dataset(folder), worker_count(workers), on_progress)
 
 
-def verify(dataset: DatasetFolder, workers: int, on_progress: OnProgress) -> Verdict:
+def verify(dataset: Dataset, workers: int, on_progress: OnProgress) -> Verdict:
     images = sum(table.num_rows for table in dataset.tables.values())
     if faults := list(_schema_faults(dataset)):
         return Verdict(images, faults, {}, [], {})  # The other checks need the columns.
@@ -60,7 +61,7 @@ def verify(dataset: DatasetFolder, workers: int, on_progress: OnProgress) -> Ver
     return Verdict(images, faults, _empty_classes(dataset), *days)
 
 
-def _schema_faults(dataset: DatasetFolder) -> Iterator[str]:
+def _schema_faults(dataset: Dataset) -> Iterator[str]:
     for split, table in dataset.tables.items():
         for name, (kind, _) in COLUMNS.items():
             if name not in table.column_names:
@@ -77,7 +78,7 @@ def _schema_faults(dataset: DatasetFolder) -> Iterator[str]:
         yield "The splits' tables have different columns"
 
 
-def _count_faults(dataset: DatasetFolder) -> Iterator[str]:
+def _count_faults(dataset: Dataset) -> Iterator[str]:
     if not dataset.info.finished:
         yield "The run that makes this dataset is unfinished: run its command again"
     for split, found in SplitCounts.by_split(dataset.tables).items():
@@ -90,7 +91,7 @@ def _count_faults(dataset: DatasetFolder) -> Iterator[str]:
     )
 
 
-def _label_faults(dataset: DatasetFolder) -> Iterator[str]:
+def _label_faults(dataset: Dataset) -> Iterator[str]:
     classes = dict(enumerate(dataset.info.classes))
     if len(set(classes.values())) < len(classes):
         yield f"{INFO} names a class twice"
@@ -104,7 +105,7 @@ def _label_faults(dataset: DatasetFolder) -> Iterator[str]:
                 yield f"{split}/{name} is labelled {classes.get(label)}, but shows {shown}"
 
 
-def _leaks(dataset: DatasetFolder) -> Iterator[str]:
+def _leaks(dataset: Dataset) -> Iterator[str]:
     if len(dataset.tables) < len(SPLITS):
         return
     train, test = (dataset.tables[split] for split in SPLITS)
@@ -118,7 +119,7 @@ def _leaks(dataset: DatasetFolder) -> Iterator[str]:
             yield f"The same image is in both splits: train/{training[digest]} and test/{name}"
 
 
-def _plot_faults(dataset: DatasetFolder) -> Iterator[str]:
+def _plot_faults(dataset: Dataset) -> Iterator[str]:
     try:
         mapped = {(row["plot"], row["label"], row["split"]) for row in read_plots(dataset.path)}
     except (TerraprepError, KeyError):
@@ -134,7 +135,7 @@ def _plot_faults(dataset: DatasetFolder) -> Iterator[str]:
             yield f"{plot} has rows in {split} whose label or split is not the one in {PLOTS}"
 
 
-def _file_faults(dataset: DatasetFolder, workers: int, on_progress: OnProgress) -> Iterator[str]:
+def _file_faults(dataset: Dataset, workers: int, on_progress: OnProgress) -> Iterator[str]:
     files: list[tuple[Any, ...]] = [
         (split, *row)
         for split, table in dataset.tables.items()
@@ -170,20 +171,21 @@ def _file_fault(folder: Path, split: str, name: str, size: int, digest: str) -> 
     return None
 
 
-def _stray_files(dataset: DatasetFolder) -> Iterator[str]:
+def _stray_files(dataset: Dataset) -> Iterator[str]:
     """`load_dataset` drops these without a word."""
     for split in SPLITS:
         table = dataset.tables.get(split)
         listed = {TABLE, *(table["file_name"].to_pylist() if table else ())}
-        for folder, _, names in sorted(os.walk(dataset.path / split)):
-            within = Path(folder).relative_to(dataset.path / split)
-            paths = ((within / name).as_posix() for name in sorted(names) if not is_litter(name))
+        if not (dataset.path / split).is_dir():
+            continue
+        for folder in LocalSource(str(dataset.path / split)).walk():
+            paths = (folder.path + name for name in folder.names if not is_litter(name))
             yield from (
                 f"{split}/{printable(p)} has no row: delete it" for p in paths if p not in listed
             )
 
 
-def _empty_classes(dataset: DatasetFolder) -> dict[str, list[str]]:
+def _empty_classes(dataset: Dataset) -> dict[str, list[str]]:
     empty = {}
     for split, table in dataset.tables.items():
         if labels := set(table["label"].unique().drop_null().to_pylist()):
@@ -191,7 +193,7 @@ def _empty_classes(dataset: DatasetFolder) -> dict[str, list[str]]:
     return empty
 
 
-def _missing_days(dataset: DatasetFolder) -> list[str]:
+def _missing_days(dataset: Dataset) -> list[str]:
     """Of the recipe's dates; a collection of photographs or mosaics has none."""
     if not all(map(dataset.info.recipe.get, ("from", "to"))):
         return []

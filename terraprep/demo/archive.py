@@ -10,10 +10,10 @@ import numpy as np
 import orjson
 import rasterio
 
-from terraprep.field.capture_time import name_of
-from terraprep.frames.frame import Pixels
 from terraprep.geometry.camera import Camera, Footprint
 from terraprep.geometry.coordinates import GantryPoint
+from terraprep.imagery.gantry.capture_time import name_of
+from terraprep.imagery.gantry.frame import Pixels
 
 
 def write_raw(

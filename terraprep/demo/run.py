@@ -12,12 +12,12 @@ from terraprep.crop.recipes import season_recipe
 from terraprep.crop.run import crop_frames
 from terraprep.crop.summary import Summary
 from terraprep.demo.archive import write_geotiff, write_raw
-from terraprep.demo.scene import DISTINCT_LOOKS, PLAIN_LOOK, draw_frame
+from terraprep.demo.drawing import DISTINCT_LOOKS, PLAIN_LOOK, draw_frame
 from terraprep.errors import TerraprepError, os_errors_explained
-from terraprep.field.capture_time import ARIZONA
 from terraprep.field.season import Season, load_season
 from terraprep.geometry.camera import Camera
 from terraprep.geometry.coordinates import GantryPoint
+from terraprep.imagery.gantry.capture_time import ARIZONA
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
 
 _CULTIVARS = ("PI_144134", "PI_152923", "PI_154987", "PI_257599")

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from terraprep.errors import TerraprepError
-from terraprep.field.cells import spelling_key
-from terraprep.field.sheet import Cell, Sheet, heading_key
+from terraprep.tables.cells import spelling_key
+from terraprep.tables.sheet import Cell, Sheet, heading_key
 from terraprep.wording import in_brief
 
 PLOT_HEADINGS = ("plot", "plot_id", "plot_name", "plot_number", "plot_no")

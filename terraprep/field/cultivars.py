@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from terraprep.errors import TerraprepError
-from terraprep.field.cells import spelling_key
 from terraprep.field.plot import Plot
+from terraprep.tables.cells import spelling_key
 
 
 def in_both_splits(plots: Sequence[Plot]) -> set[str]:

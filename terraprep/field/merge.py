@@ -7,8 +7,8 @@ import numpy as np
 
 from terraprep.errors import TerraprepError
 from terraprep.field.book import PLOT_HEADINGS
-from terraprep.field.sheet import Cell, Sheet
 from terraprep.geometry.layout import Layout, joined
+from terraprep.tables.sheet import Cell, Sheet
 from terraprep.wording import in_brief
 
 _MOST_SHARED = 0.5

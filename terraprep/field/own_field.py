@@ -8,15 +8,15 @@ from pathlib import Path
 from terraprep.dataset.schema import carried_names
 from terraprep.errors import TerraprepError
 from terraprep.field.book import PLOT_HEADINGS, join_book
-from terraprep.field.cells import lookalikes, one_spelling, spelling_key, typed
 from terraprep.field.cultivars import match_cultivars
 from terraprep.field.merge import merge_rows, overlap_notes
 from terraprep.field.plot import Design, Field, Plot
 from terraprep.field.selection import choose_sides
-from terraprep.field.sheet import Cell, Sheet, heading_key
-from terraprep.field.sheet_files import read_sheet
 from terraprep.field.split import Trial, chains
 from terraprep.geometry.layout import Layout
+from terraprep.tables.cells import lookalikes, one_spelling, spelling_key, typed
+from terraprep.tables.reading import read_sheet
+from terraprep.tables.sheet import Cell, Sheet, heading_key
 from terraprep.wording import in_brief
 
 _CULTIVAR_HEADINGS = ("cultivar", "genotype", "variety", "accession")

@@ -14,9 +14,9 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
 from terraprep.errors import TerraprepError
-from terraprep.field.cells import cell_text
-from terraprep.field.sheet import Sheet
-from terraprep.field.sheet_files import (
+from terraprep.geometry.ground import Shapes
+from terraprep.tables.cells import cell_text
+from terraprep.tables.reading import (
     EXCEL_SUFFIXES,
     MAX_ROWS,
     OTHER_SPREADSHEETS,
@@ -24,7 +24,7 @@ from terraprep.field.sheet_files import (
     read_sheet,
     refuse_size,
 )
-from terraprep.geometry.ground import Shapes
+from terraprep.tables.sheet import Sheet
 from terraprep.wording import in_brief
 
 MAX_CORNERS = 10_000

@@ -12,11 +12,11 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from terraprep.errors import TerraprepError
 from terraprep.field.plot import Field, Plot
-from terraprep.field.sheet import heading_key
 from terraprep.geometry.camera import Rig
 from terraprep.geometry.coordinates import GantryBox, GantryPoint
 from terraprep.geometry.ground import GantryGround
 from terraprep.geometry.layout import Layout
+from terraprep.tables.sheet import heading_key
 
 _MANIFESTS = files("terraprep.manifests")
 

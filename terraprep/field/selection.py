@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from terraprep.errors import TerraprepError
-from terraprep.field.cells import natural_order, spelling_key
-from terraprep.field.sheet import Cell
 from terraprep.field.split import Sides, Trial, part_twins, split_apart
+from terraprep.tables.cells import natural_order, spelling_key
+from terraprep.tables.sheet import Cell
 from terraprep.wording import in_brief
 
 _TRAIN_WORDS, _TEST_WORDS = {"train", "training"}, {"test", "testing"}

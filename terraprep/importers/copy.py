@@ -13,6 +13,7 @@ from typing import IO
 from terraprep.dataset.schema import Row
 from terraprep.dataset.skipped import Skip
 from terraprep.errors import TerraprepError
+from terraprep.storage.local import LocalSource
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png")
 MAX_ZIP_INDEX_BYTES = 64 << 20  # About 600,000 members; Sorghum-100 has 48,000.
@@ -121,18 +122,14 @@ class _BoundedReads(io.BufferedReader):
 
 
 def _walk(root: Path) -> Iterator[str]:
-    def refuse(error: OSError) -> None:
-        raise error
-
+    """Yields each file's path once, even if several links lead to its folder."""
     entered = set()
-    for folder, folders, names in os.walk(root, onerror=refuse, followlinks=True):
-        if (real := os.path.realpath(folder)) in entered:
-            folders.clear()
-            continue
-        entered.add(real)
-        folders[:] = sorted(name for name in folders if name[0] != ".")
-        prefix = Path(folder).relative_to(root).as_posix()
-        yield from (f"{prefix}/{name}" for name in names)
+    for folder in LocalSource(str(root)).walk():
+        if reason := dict(folder.faults).get(folder.path):
+            raise TerraprepError(f"{root / folder.path}: {reason}. Check its permissions.")
+        if (real := os.path.realpath(root / folder.path)) not in entered:
+            entered.add(real)
+            yield from (folder.path + name for name in folder.names)
 
 
 def _visible(names: Iterator[str]) -> list[PurePosixPath]:

@@ -1,22 +1,20 @@
 """Copying a record's image, byte for byte, and measuring it on the way."""
 
 import hashlib
-import io
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
 
+from terraprep.dataset.images import UnreadableImage, decode_image
 from terraprep.dataset.quality import exposure_flags, measure
 from terraprep.dataset.schema import Row
 from terraprep.dataset.skipped import Skip, printable
 from terraprep.importers.copy import Copy, Record, Unreadable
 
 MAX_IMAGE_BYTES = 256 << 20
-MAX_IMAGE_PIXELS = 80_000_000  # Under Pillow's own limit, so that `load_dataset` never objects.
 
 
 def image_ids(records: Sequence[Record]) -> list[str]:
@@ -31,9 +29,10 @@ def copy_image(copy: Copy, record: Record, split_folder: Path, name: str) -> Row
     source = printable(str(record.path))
     try:
         data = copy.read(record.path, MAX_IMAGE_BYTES)
-        suffix, pixels = _decode(data)
-    except Unreadable as error:
+        pixels = np.asarray(decode_image(data))
+    except (Unreadable, UnreadableImage) as error:
         return Skip(source, str(error))
+    suffix = ".png" if data.startswith(b"\x89PNG") else ".jpg"
     target = split_folder / (name + suffix)
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(data)
@@ -50,21 +49,3 @@ def copy_image(copy: Copy, record: Record, split_folder: Path, name: str) -> Row
         "size_bytes": len(data),
         **figures,
     }
-
-
-def _decode(data: bytes) -> tuple[str, np.ndarray]:
-    """As `load_dataset` will: with Pillow, and upright by its EXIF."""
-    too_large = Unreadable(f"the image is over the limit of {MAX_IMAGE_PIXELS:,} pixels")
-    try:
-        with Image.open(io.BytesIO(data), formats=("JPEG", "PNG")) as image:
-            if image.width * image.height > MAX_IMAGE_PIXELS:
-                raise too_large
-            ImageOps.exif_transpose(image, in_place=True)
-            pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-            return ".png" if image.format == "PNG" else ".jpg", pixels
-    except Image.DecompressionBombError:
-        raise too_large from None
-    except UnidentifiedImageError:
-        raise Unreadable("it is not a JPEG or PNG image") from None
-    except (OSError, SyntaxError, ValueError) as error:
-        raise Unreadable(f"the image is cut short or damaged ({error})") from None

@@ -4,9 +4,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from terraprep.errors import TerraprepError
-from terraprep.field.sheet import heading_key
-from terraprep.field.sheet_files import MAX_TABLE_BYTES, parse_csv
 from terraprep.importers.copy import Copy, Unreadable
+from terraprep.tables.reading import MAX_TABLE_BYTES, parse_csv
+from terraprep.tables.sheet import heading_key
 
 _NAME_HEADINGS = ("image", "filename")
 

@@ -18,7 +18,7 @@ from terraprep.dataset.info import FORMAT_VERSION, DatasetInfo, SplitCounts, wri
 from terraprep.dataset.plots import write_plots
 from terraprep.dataset.schema import IMPORT_COLUMNS, Row, table_schema
 from terraprep.dataset.skipped import Skip, printable, write_skipped
-from terraprep.dataset.tables import read_tables, values, write_table
+from terraprep.dataset.tables import values, write_table
 from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.importers import plantclef, sorghum100
 from terraprep.importers.copy import Contents, Copy, Record, Unreadable, open_copy
@@ -127,13 +127,13 @@ def _refuse_another_dataset(folder: Path, contents: Contents) -> None:
     offered = {(printable(str(r.path)), r.split, r.label) for r in contents.records}
     held = {
         (source, split, cultivar)
-        for split, table in read_tables(folder).items()
+        for split, table in earlier.tables.items()
         for source, cultivar in values(table, "source", "cultivar")
     }
-    if earlier.recipe.get("layout") != contents.recipe["layout"] or not held <= offered:
+    if earlier.info.recipe.get("layout") != contents.recipe["layout"] or not held <= offered:
         raise TerraprepError(
-            f"{folder} already holds {earlier.name}, with other images or labels than this copy's. "
-            "Choose another --out."
+            f"{folder} already holds {earlier.info.name}, with other images or labels than this "
+            "copy's. Choose another --out."
         )
 
 
@@ -184,10 +184,11 @@ def _install(
     counts = SplitCounts.by_split(tables)
     done = replace(info, finished=True, counts=counts)
     earlier = existing_dataset(folder)
-    if earlier and earlier.images > done.images:
+    if earlier and earlier.info.images > done.images:
         raise TerraprepError(
-            f"{folder} holds {earlier.images:,} images, and only {done.images:,} of the copy's can "
-            f"be read now, so it was left as it is. See its {INFO}, or choose another --out."
+            f"{folder} holds {earlier.info.images:,} images, and only {done.images:,} of the "
+            f"copy's can be read now, so it was left as it is. See its {INFO}, or choose another "
+            "--out."
         )
     for split, table in tables.items():  # First, so that a full disk costs no earlier image.
         write_table(staging, split, table)

@@ -9,13 +9,13 @@ from terraprep.dataset.schema import Row
 from terraprep.dataset.skipped import Skip
 from terraprep.errors import TerraprepError
 from terraprep.field import credits
-from terraprep.field.capture_time import capture_in, time_of
-from terraprep.field.cells import cell_text, spelling_key
 from terraprep.field.plot import Plot
 from terraprep.field.rows import plot_columns, plot_rows, time_columns
 from terraprep.field.season import load_season
+from terraprep.imagery.gantry.capture_time import capture_in, time_of
 from terraprep.importers.copy import IMAGE_SUFFIXES, Contents, Copy, Record
 from terraprep.importers.label_table import Listed, read_label_table
+from terraprep.tables.cells import cell_text, spelling_key
 
 KAGGLE_TABLE = "train_cultivar_mapping.csv"
 AUTHORS_TABLE = "test_data.csv"

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from terraprep.dataset import card
 from terraprep.dataset.atomic import replacing
 from terraprep.dataset.files import CARD
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.opening import Dataset
 from terraprep.dataset.spreadsheet import csv_bytes
 from terraprep.dataset.tables import values
 from terraprep.errors import TerraprepError
@@ -38,7 +38,7 @@ def require_private_place(solution: Path, *shared: Path | None) -> None:
             )
 
 
-def competition_files(dataset: DatasetFolder, solution: Path) -> KaggleFiles:
+def competition_files(dataset: Dataset, solution: Path) -> KaggleFiles:
     """Writes `solution.csv` under `solution`, beside the key that names and orders the test set."""
     if len(dataset.tables) < 2 or any(t["label"].null_count for t in dataset.tables.values()):
         raise TerraprepError(
@@ -78,7 +78,7 @@ def competition_files(dataset: DatasetFolder, solution: Path) -> KaggleFiles:
     return KaggleFiles(SUBTITLE, small, images)
 
 
-def _blind_image(dataset: DatasetFolder, file: str, sha256: str) -> bytes:
+def _blind_image(dataset: Dataset, file: str, sha256: str) -> bytes:
     return without_metadata(read_image(dataset, "test", file, sha256))
 
 
@@ -112,7 +112,7 @@ def _write_secret(path: Path, data: bytes) -> None:
         partial_file.write_bytes(data)
 
 
-def _card(dataset: DatasetFolder) -> str:
+def _card(dataset: Dataset) -> str:
     files = (
         ("`train_images/`", "The training images"),
         ("`train_cultivar_mapping.csv`", "Their labels: `image`, `cultivar`"),

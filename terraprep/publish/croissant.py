@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from terraprep.dataset.files import shard_glob
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import COLUMNS, IMPORT_COLUMNS
 from terraprep.publish.shards import shard_schema
 
@@ -29,7 +29,7 @@ _CONTEXT = {
 }
 
 
-def croissant(dataset: DatasetFolder, repo: str) -> dict[str, Any]:
+def croissant(dataset: Dataset, repo: str) -> dict[str, Any]:
     info = dataset.info
     return {
         "@context": _CONTEXT,

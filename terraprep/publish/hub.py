@@ -5,7 +5,7 @@ import re
 from contextlib import closing
 from pathlib import Path
 
-from terraprep.dataset.folder import DatasetFolder, open_dataset
+from terraprep.dataset.opening import Dataset, open_dataset
 from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
 from terraprep.publish.hub_files import hub_files, licence_notes
@@ -70,7 +70,7 @@ def _owner_and_name(repo: str) -> tuple[str | None, str]:
     return match[1], match[2]
 
 
-def _read_terms(path: Path, dataset: DatasetFolder) -> bytes:
+def _read_terms(path: Path, dataset: Dataset) -> bytes:
     if dataset.info.licence != "other":
         raise TerraprepError("--licence-file goes only with --licence other.")
     with path.expanduser().open("rb") as file:
@@ -82,7 +82,7 @@ def _read_terms(path: Path, dataset: DatasetFolder) -> bytes:
     return terms
 
 
-def _viewer_notes(dataset: DatasetFolder) -> list[str]:
+def _viewer_notes(dataset: Dataset) -> list[str]:
     counts = dataset.info.counts.values()
     largest = max(count.size_bytes / count.images for count in counts if count.images)
     note = (
@@ -94,7 +94,7 @@ def _viewer_notes(dataset: DatasetFolder) -> list[str]:
 
 
 def _write(
-    release: DatasetFolder,
+    release: Dataset,
     shards: list[Shard],
     files: dict[str, bytes],
     target: Path,

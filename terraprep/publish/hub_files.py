@@ -6,7 +6,7 @@ import orjson
 
 from terraprep.dataset import card
 from terraprep.dataset.files import CARD, HUB_INFO, PLOTS, shard_glob
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.opening import Dataset
 from terraprep.publish.croissant import croissant
 from terraprep.publish.sample import sample_picture
 from terraprep.publish.shards import shard_schema
@@ -18,7 +18,7 @@ _NO_TERMS = (
 )
 
 
-def hub_files(dataset: DatasetFolder, repo: str, terms: bytes | None) -> dict[str, bytes]:
+def hub_files(dataset: Dataset, repo: str, terms: bytes | None) -> dict[str, bytes]:
     """Returns each file by its name. `terms` is the text of the licence `other`."""
     picture, shown = sample_picture(dataset)
     return {
@@ -31,7 +31,7 @@ def hub_files(dataset: DatasetFolder, repo: str, terms: bytes | None) -> dict[st
     }
 
 
-def licence_notes(dataset: DatasetFolder, terms: bytes | None, held_bytes: int | None) -> list[str]:
+def licence_notes(dataset: Dataset, terms: bytes | None, held_bytes: int | None) -> list[str]:
     """Warns of a licence file that has no terms, or that an earlier licence left behind.
 
     `held_bytes` is the size of the one that the repository had, if any.
@@ -43,7 +43,7 @@ def licence_notes(dataset: DatasetFolder, terms: bytes | None, held_bytes: int |
     return []
 
 
-def _card(dataset: DatasetFolder, repo: str, shown: list[str]) -> str:
+def _card(dataset: Dataset, repo: str, shown: list[str]) -> str:
     info, splits = dataset.info, list(dataset.tables)
     # No `features` here: the card's class order would silently override the shards'.
     header = card.front_matter(

@@ -24,7 +24,7 @@ from huggingface_hub.utils.tqdm import (
 )
 
 from terraprep.dataset.files import CARD, HUB_INFO
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.opening import Dataset
 from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress
 from terraprep.publish.hub_files import LICENCE, hub_files, licence_notes
@@ -57,7 +57,7 @@ class HubUpload:
 
     def send(
         self,
-        dataset: DatasetFolder,
+        dataset: Dataset,
         shards: Sequence[Shard],
         owner: str | None,
         name: str,
@@ -103,9 +103,7 @@ class HubUpload:
                 notes.append("On a free account, the Hub's viewer works only for public datasets.")
             return repo, notes + licence_notes(dataset, terms, existing.sizes.get(LICENCE))
 
-    def _checked_owner(
-        self, dataset: DatasetFolder, owner: str | None, public: bool
-    ) -> tuple[str, bool]:
+    def _checked_owner(self, dataset: Dataset, owner: str | None, public: bool) -> tuple[str, bool]:
         """Returns the repository's owner, and whether that is known to be a free account."""
         account = self._service.retrying(self._api.whoami)
         if account.get("auth", {}).get("accessToken", {}).get("role") == "read":

@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 
 from terraprep.dataset.files import CARD
-from terraprep.dataset.folder import DatasetFolder, open_dataset
+from terraprep.dataset.opening import Dataset, open_dataset
 from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
 from terraprep.publish import competition as blind
@@ -123,7 +123,7 @@ def _read_images(
 
 
 def _send(
-    release: DatasetFolder,
+    release: Dataset,
     files: KaggleFiles,
     images: Iterator[tuple[str, bytes]],
     upload: KaggleUpload,
@@ -146,7 +146,7 @@ def _send(
 
 
 def _write_small_files(
-    folder: Path, release: DatasetFolder, files: KaggleFiles, repo: str, public: bool
+    folder: Path, release: Dataset, files: KaggleFiles, repo: str, public: bool
 ) -> None:
     metadata = {
         "id": repo,

@@ -6,7 +6,7 @@ from functools import partial
 
 from terraprep.dataset import card
 from terraprep.dataset.files import CARD
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.opening import Dataset
 from terraprep.dataset.spreadsheet import csv_bytes
 from terraprep.dataset.tables import values
 from terraprep.publish.release import read_image
@@ -21,7 +21,7 @@ class KaggleFiles:
     images: dict[str, Callable[[], bytes]]  # By path, in the order of writing.
 
 
-def dataset_files(dataset: DatasetFolder) -> KaggleFiles:
+def dataset_files(dataset: Dataset) -> KaggleFiles:
     info = dataset.info
     columns = next(iter(dataset.tables.values())).column_names
     use = [
@@ -42,7 +42,7 @@ def dataset_files(dataset: DatasetFolder) -> KaggleFiles:
     return KaggleFiles(SUBTITLE, small, images)
 
 
-def _rows(dataset: DatasetFolder, split: str) -> Iterator[list[object]]:
+def _rows(dataset: Dataset, split: str) -> Iterator[list[object]]:
     table = dataset.tables[split]
     for row in values(table, *table.column_names):
         yield [" ".join(cell) if isinstance(cell, list) else cell for cell in row]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.opening import Dataset
 from terraprep.dataset.verify import verify
 from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress
@@ -38,7 +38,7 @@ class Published:
     load: str | None = None  # The line of Python that loads it.
 
 
-def with_licence(dataset: DatasetFolder, licence: str | None) -> DatasetFolder:
+def with_licence(dataset: Dataset, licence: str | None) -> Dataset:
     typed, choices = licence or dataset.info.licence, ", ".join(LICENCES)
     if typed is None:
         raise TerraprepError(
@@ -55,8 +55,8 @@ def with_licence(dataset: DatasetFolder, licence: str | None) -> DatasetFolder:
 
 
 def checked(
-    dataset: DatasetFolder, allow_empty_classes: bool, workers: int, on_progress: OnProgress
-) -> DatasetFolder:
+    dataset: Dataset, allow_empty_classes: bool, workers: int, on_progress: OnProgress
+) -> Dataset:
     """Verifies the dataset, and returns it with tables that say nothing of this machine."""
     if not dataset.info.finished:
         raise TerraprepError(
@@ -74,7 +74,9 @@ def checked(
             f"{len(empty)} of {len(dataset.info.classes)} classes have no images: "
             f"{in_brief(empty)}. Add their images, or pass --allow-empty-classes."
         )
-    return replace(dataset, tables={s: _without_user(t) for s, t in dataset.tables.items()})
+    release = replace(dataset)
+    release.tables = {split: _without_user(table) for split, table in dataset.tables.items()}
+    return release
 
 
 def refuse_unintended_public(repo: str, is_private: bool, public: bool) -> None:
@@ -84,7 +86,7 @@ def refuse_unintended_public(repo: str, is_private: bool, public: bool) -> None:
         )
 
 
-def read_image(dataset: DatasetFolder, split: str, name: str, sha256: str) -> bytes:
+def read_image(dataset: Dataset, split: str, name: str, sha256: str) -> bytes:
     data = (dataset.path / split / name).read_bytes()
     if hashlib.sha256(data).hexdigest() != sha256:
         raise TerraprepError(
@@ -94,7 +96,7 @@ def read_image(dataset: DatasetFolder, split: str, name: str, sha256: str) -> by
     return data
 
 
-def total_bytes(dataset: DatasetFolder) -> int:
+def total_bytes(dataset: Dataset) -> int:
     return sum(counts.size_bytes for counts in dataset.info.counts.values())
 
 

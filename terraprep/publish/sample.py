@@ -4,14 +4,15 @@ import io
 
 from PIL import Image, ImageOps
 
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.images import decode_image
+from terraprep.dataset.opening import Dataset
 from terraprep.dataset.tables import values
 from terraprep.publish.release import read_image
 
 _TILE_PX, _GAP_PX, _ACROSS, _MOST = 240, 6, 4, 8
 
 
-def sample_picture(dataset: DatasetFolder) -> tuple[bytes, list[str]]:
+def sample_picture(dataset: Dataset) -> tuple[bytes, list[str]]:
     """A JPEG, and the classes that it shows in reading order."""
     split, table = next(iter(dataset.tables.items()))
     by_class: dict[str | None, list[tuple[str, str]]] = {}
@@ -23,9 +24,8 @@ def sample_picture(dataset: DatasetFolder) -> tuple[bytes, list[str]]:
     sheet = Image.new("RGB", (across * step - _GAP_PX, down * step - _GAP_PX), "white")
     for place, cultivar in enumerate(shown):
         files = by_class[cultivar]
-        with Image.open(io.BytesIO(read_image(dataset, split, *files[len(files) // 2]))) as image:
-            image.draft("RGB", (_TILE_PX, _TILE_PX))
-            tile = ImageOps.fit(ImageOps.exif_transpose(image).convert("RGB"), (_TILE_PX, _TILE_PX))
+        image = decode_image(read_image(dataset, split, *files[len(files) // 2]), _TILE_PX)
+        tile = ImageOps.fit(image, (_TILE_PX, _TILE_PX))
         sheet.paste(tile, (place % _ACROSS * step, place // _ACROSS * step))
     data = io.BytesIO()
     sheet.save(data, "JPEG", quality=88)

@@ -2,16 +2,14 @@
 
 import os
 import re
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from terraprep.errors import TerraprepError
 from terraprep.publish.privacy import without_secrets
+from terraprep.retry import Reply, retrying
 
-Reply = TypeVar("Reply")
 _WAITS_S = (1, 2, 4)
 # Xet's errors have no response and no errno. Their text has the status, or the system's error.
 _XET_STATUS = re.compile(r"HTTP status \w+ error \((\d{3})")
@@ -26,14 +24,7 @@ class Service:
 
     def retrying(self, request: Callable[[], Reply]) -> Reply:
         """Makes a request, and makes it again after a failure that may pass."""
-        for wait_s in _WAITS_S:
-            try:
-                return request()
-            except Exception as error:
-                if not _may_pass(error):
-                    raise
-            time.sleep(wait_s)
-        return request()
+        return retrying(request, _WAITS_S, _may_pass)
 
     @contextmanager
     def explained(self, repo: str) -> Iterator[None]:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import features_metadata
 from terraprep.dataset.tables import values
 from terraprep.parallel import map_ahead
@@ -34,7 +34,7 @@ class Shard:
     size_bytes: int
 
 
-def plan_shards(dataset: DatasetFolder, shard_bytes: int) -> list[Shard]:
+def plan_shards(dataset: Dataset, shard_bytes: int) -> list[Shard]:
     shard_bytes = max(shard_bytes, -(-total_bytes(dataset) // (MOST_SHARDS - 2)))
     shards = []
     for split, table in dataset.tables.items():
@@ -48,14 +48,14 @@ def plan_shards(dataset: DatasetFolder, shard_bytes: int) -> list[Shard]:
     return shards
 
 
-def shard_schema(dataset: DatasetFolder) -> pa.Schema:
+def shard_schema(dataset: Dataset) -> pa.Schema:
     table = next(iter(dataset.tables.values()))
     fields = [pa.field("image", _IMAGE) if f.name == "file_name" else f for f in table.schema]
     return pa.schema(fields, features_metadata(dataset.info.classes, image={"_type": "Image"}))
 
 
 def pack(
-    dataset: DatasetFolder, shards: Sequence[Shard], folder: Path, at_once: int
+    dataset: Dataset, shards: Sequence[Shard], folder: Path, at_once: int
 ) -> Generator[Shard, None, None]:
     """Writes the shards under `folder`, staying only `at_once` ahead of the caller."""
     schema = shard_schema(dataset)
@@ -79,7 +79,7 @@ def pack(
     return map_ahead(write, shards, at_once, at_once)
 
 
-def _embedded(dataset: DatasetFolder, split: str, rows: pa.Table, schema: pa.Schema) -> pa.Table:
+def _embedded(dataset: Dataset, split: str, rows: pa.Table, schema: pa.Schema) -> pa.Table:
     files = [read_image(dataset, split, *file) for file in values(rows, "file_name", "sha256")]
     images = pa.StructArray.from_arrays(
         [pa.array(files, pa.binary()), rows["file_name"].combine_chunks()], fields=list(_IMAGE)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from terraprep.dataset.files import SPLITS
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.info import DatasetInfo
+from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import COLUMNS
 from terraprep.errors import TerraprepError
 
@@ -41,7 +41,7 @@ class Catalogue:
         return [f"{SPLITS[split]}/{name}" for split, name in zip(self.split, names, strict=True)]
 
 
-def catalogue_of(dataset: DatasetFolder) -> Catalogue:
+def catalogue_of(dataset: Dataset) -> Catalogue:
     if not dataset.tables:
         raise TerraprepError(f"{dataset.path} has no images. Run the command that makes it.")
     tables = []
@@ -56,7 +56,7 @@ def catalogue_of(dataset: DatasetFolder) -> Catalogue:
     has_plots = "observation" not in table.column_names or table["plot"].null_count < len(table)
     names = table["plot" if has_plots else "observation"]
     units = sorted(names.unique().drop_null().to_pylist())
-    moment, moments = _moments(table, dataset.info.recipe)
+    moment, moments = _moments(table, dataset.info)
     label = np.asarray(table["label"].fill_null(-1).to_numpy())
     unit = _numbers(names, units)
     return Catalogue(
@@ -64,9 +64,9 @@ def catalogue_of(dataset: DatasetFolder) -> Catalogue:
     )
 
 
-def _moments(table: pa.Table, recipe: dict[str, Any]) -> tuple[Numbers, list[str]]:
+def _moments(table: pa.Table, info: DatasetInfo) -> tuple[Numbers, list[str]]:
     """Every day of the recipe's span, so that the gaps show; else those that have images."""
-    days = table["date"].cast(pa.string())
+    days, recipe = table["date"].cast(pa.string()), info.recipe
     found = set(days.unique().drop_null().to_pylist())
     if len(found) > _MOST_DAYS:
         days = pc.utf8_slice_codeunits(days, 0, len("2017-06"))
@@ -75,9 +75,8 @@ def _moments(table: pa.Table, recipe: dict[str, Any]) -> tuple[Numbers, list[str
         first, last = (date.fromisoformat(recipe[end]) for end in ("from", "to"))
         if (span := (last - first).days) < _MOST_DAYS:
             found |= {str(first + timedelta(day)) for day in range(span + 1)}
-    # An imported image has no window, and a file of its own.
-    others = pc.if_else(table["window_left"].is_valid(), table["source"], _UNDATED)
-    names = pc.coalesce(days, others)
+    # An undated mosaic is a moment of its own, but each imported image has its own source.
+    names = pc.coalesce(days, _UNDATED if info.is_imported else table["source"])
     moments = sorted(found) + sorted(set(names.unique().to_pylist()) - found)
     return _numbers(names, moments), moments
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from terraprep.dataset.audit import read_audit
 from terraprep.dataset.files import REPORT, SPLITS, is_inside
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.opening import Dataset
 from terraprep.dataset.reader import fingerprint
 from terraprep.dataset.skipped import read_skipped
 from terraprep.dataset.tables import values
@@ -27,7 +27,7 @@ _PARTICULARS = re.compile(r" \(.*\)|'[^']*'|(?<=^plot ).*?(?= (?:is|has|spans) )
 
 
 def page_contents(
-    dataset: DatasetFolder, beside: Path, workers: int, on_progress: OnProgress
+    dataset: Dataset, beside: Path, workers: int, on_progress: OnProgress
 ) -> dict[str, Any]:
     """`beside` is the page's folder."""
     info, catalogue = dataset.info, catalogue_of(dataset)
@@ -67,7 +67,7 @@ def page_contents(
     }
 
 
-def _audit(dataset: DatasetFolder, catalogue: Catalogue, beside: Path) -> dict[str, Any]:
+def _audit(dataset: Dataset, catalogue: Catalogue, beside: Path) -> dict[str, Any]:
     audits = list(filter(None, map(read_audit, (beside, dataset.path / REPORT))))
     if not audits:
         return {"state": "absent"}

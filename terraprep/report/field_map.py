@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import shapely
 
-from terraprep.dataset.folder import DatasetFolder
+from terraprep.dataset.opening import Dataset
 from terraprep.dataset.plots import read_plots
 from terraprep.geometry.layout import Layout
 from terraprep.geometry.turned import plot_axes
 from terraprep.report.catalogue import Catalogue
 
 
-def field_map(dataset: DatasetFolder, catalogue: Catalogue) -> dict[str, Any] | None:
+def field_map(dataset: Dataset, catalogue: Catalogue) -> dict[str, Any] | None:
     plots = read_plots(dataset.path)
     if not plots:
         return None

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from terraprep.dataset.files import is_inside
+from terraprep.dataset.images import UnreadableImage, decode_image
 from terraprep.parallel import OnProgress, map_ahead
 
 _BOX_PX = 200
@@ -25,11 +26,10 @@ def thumbnails(
     def shrink(path: str) -> str | None:
         data = io.BytesIO()
         try:
-            with Image.open(folder / path, formats=("JPEG", "PNG")) as image:
-                image.thumbnail((box, box), Image.Resampling.BILINEAR, reducing_gap=1)
-                small = ImageOps.exif_transpose(image).convert("RGB")
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+            small = decode_image(folder / path, least_side=box)
+        except UnreadableImage:
             return None
+        small.thumbnail((box, box), Image.Resampling.BILINEAR, reducing_gap=1)
         small.save(data, "JPEG", quality=75 if max(small.size) == box else 95)
         return base64.b64encode(data.getvalue()).decode()
 

@@ -11,7 +11,7 @@ import orjson
 
 from terraprep.dataset.atomic import write_bytes
 from terraprep.dataset.files import REPORT, require_replaceable
-from terraprep.dataset.folder import open_dataset
+from terraprep.dataset.opening import open_dataset
 from terraprep.dataset.skipped import printable
 from terraprep.errors import os_errors_explained
 from terraprep.parallel import OnProgress, ignore_progress, worker_count

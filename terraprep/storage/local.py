@@ -47,7 +47,7 @@ class LocalSource(Source):
                 "the source at the same path. Mount it, and run the same command again."
             )
 
-    def walk(self, should_enter: Callable[[str], bool]) -> Iterator[Folder]:
+    def walk(self, should_enter: Callable[[str], bool] = bool) -> Iterator[Folder]:
         if self.start and not self.start.endswith("/"):
             above, slash, name = self.start.rpartition("/")
             yield Folder(above + slash, [name], partial(_version, f"{self.root}/{above}/"))

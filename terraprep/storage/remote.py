@@ -4,21 +4,20 @@ Everything asked for here was listed, so no failure is a damaged frame: it passe
 """
 
 import re
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import fsspec
 
 from terraprep.errors import TerraprepError
+from terraprep.retry import Reply, retrying
 from terraprep.storage.remote_files import BlockFile, Chunks, StreamFile
 from terraprep.storage.source import Folder, Source
 
-Reply = TypeVar("Reply")
 Entries = list[dict[str, Any]]  # fsspec's, with `name` relative to the root.
 
 WAITS_S = (0.2, 0.5, 1, 2, 4, 8)
@@ -70,8 +69,8 @@ class RemoteSource(Source):
         return BlockFile(self.size(path), partial(self.read, path))  # type: ignore[return-value]
 
     def stream(self, path: str) -> BinaryIO:
-        chunks, retrying = partial(self.chunks, path), partial(self.retrying, path)
-        return StreamFile(self.size(path), chunks, retrying)  # type: ignore[return-value]
+        chunks, retry = partial(self.chunks, path), partial(self.retrying, path)
+        return StreamFile(self.size(path), chunks, retry)  # type: ignore[return-value]
 
     def chunks(self, path: str, start: int, stop: int) -> Chunks:
         for first in range(start, stop, _CHUNK_BYTES):
@@ -92,7 +91,7 @@ class RemoteSource(Source):
         listed = self.fs.ls(url, detail=True) if found is None else found
         return [entry | {"name": entry["name"].removeprefix(prefix)} for entry in listed]
 
-    def walk(self, should_enter: Callable[[str], bool]) -> Iterator[Folder]:
+    def walk(self, should_enter: Callable[[str], bool] = bool) -> Iterator[Folder]:
         if self.start and not self.start.endswith("/"):
             folder, slash, name = self.start.rpartition("/")
             yield Folder(folder + slash, [name], {name: self.version(self.start)}.__getitem__)
@@ -128,20 +127,21 @@ class RemoteSource(Source):
             threads.shutdown(cancel_futures=True)
 
     def retrying(self, path: str, request: Callable[[], Reply]) -> Reply:
-        for wait_s in (*WAITS_S, None):
-            try:
-                return request()
-            except TerraprepError:
-                raise
-            except Exception as error:  # Each protocol's client has errors of its own.
-                reason, may_pass = _diagnose(error)
-            if wait_s is None or not may_pass:
-                break
-            time.sleep(wait_s)
+        """Makes a request for `path`, again if need be, and explains a failure that lasts."""
+        try:
+            return retrying(request, WAITS_S, _may_pass)
+        except TerraprepError:
+            raise
+        except Exception as error:  # Each protocol's client has errors of its own.
+            reason, _ = _diagnose(error)
         raise TerraprepError(
             f"{self.location(path)} cannot be read ({reason}). Check the address, your access and "
             "the connection, and run the same command again. The crops so far are kept."
         )
+
+
+def _may_pass(error: Exception) -> bool:
+    return not isinstance(error, TerraprepError) and _diagnose(error)[1]
 
 
 def _diagnose(error: BaseException) -> tuple[str, bool]:

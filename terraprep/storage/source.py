@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 
 class Files(ABC):
@@ -22,6 +22,12 @@ class Files(ABC):
             file.seek(start)
             return file.read(most)
 
+    def require_reachable(self) -> None:  # noqa: B027
+        """Raises if this host cannot see the storage at all, as when a disk is not mounted.
+
+        Without this check, every frame would be listed as missing.
+        """
+
 
 @dataclass(slots=True)
 class Folder:
@@ -32,6 +38,19 @@ class Folder:
     faults: list[tuple[str, str]] = field(default_factory=list)  # Paths and reasons.
 
 
+class File(NamedTuple):
+    """A file in a source."""
+
+    source: "Source"
+    path: str
+    beside: tuple[str, ...] = ()  # Names in its folder that start as its own does.
+
+    @property
+    def location(self) -> str:
+        """Returns its absolute path, or its URL without any secrets."""
+        return self.source.location(self.path)
+
+
 class Source(Files):
     __slots__ = ()
 
@@ -40,7 +59,7 @@ class Source(Files):
         """An absolute path, or a URL without its secrets."""
 
     @abstractmethod
-    def walk(self, should_enter: Callable[[str], bool]) -> Iterator[Folder]:
+    def walk(self, should_enter: Callable[[str], bool] = bool) -> Iterator[Folder]:
         """`should_enter` is asked with each folder's name. Hidden names are passed over."""
 
     @abstractmethod
@@ -49,6 +68,3 @@ class Source(Files):
     def stream(self, path: str) -> BinaryIO:
         """For reading a large file once, from start to end."""
         return self.open(path)
-
-    def require_reachable(self) -> None:
-        """Or every frame would be listed as missing, on a host where the disk is not mounted."""

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from datetime import date
 
-from terraprep.field.dates import days_in
-from terraprep.field.sheet import heading_key
+from terraprep.tables.dates import days_in
+from terraprep.tables.sheet import heading_key
 
 _ACQUISITION_TAGS = (
     "acquisitiondate",

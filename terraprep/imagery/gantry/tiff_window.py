@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tifffile import COMPRESSION, FILLORDER, PLANARCONFIG, PREDICTOR, TiffPage
 
-from terraprep.frames.frame import Pixels
 from terraprep.geometry.camera import PixelWindow
+from terraprep.imagery.gantry.frame import Pixels
 
 Read = Callable[[int, int], bytes]  # Takes the first byte, and the most bytes to return.
 Integers = NDArray[np.int64]
@@ -42,7 +42,9 @@ def _has_archive_layout(page: TiffPage) -> bool:
 
 
 def _decode_with_kernel(page: TiffPage, read: Read, window: PixelWindow, rgb: Pixels) -> None:
-    from terraprep.frames import lzw  # Numba is slow to load, and raw frames do not need it.
+    from terraprep.imagery.gantry import (
+        lzw,  # Numba is slow to load, and raw frames do not need it.
+    )
 
     strips = np.arange(window.top, window.bottom)
     for data, rows, starts, sizes in _fetch(page, read, strips, lzw.READ_AHEAD):

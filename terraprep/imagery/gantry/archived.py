@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from terraprep.dataset.skipped import Skip, printable
-from terraprep.frames import names
-from terraprep.frames.folder import frames_in
-from terraprep.frames.listing import NO_TIME, Capture, File, Wanted, capture_of
-from terraprep.frames.raw import RawFrame
-from terraprep.frames.raw_metadata import MAX_JSON_BYTES
+from terraprep.imagery.gantry import names
+from terraprep.imagery.gantry.folder import frames_in
+from terraprep.imagery.gantry.listing import NO_TIME, Capture, File, Wanted, capture_of
+from terraprep.imagery.gantry.raw import RawFrame
+from terraprep.imagery.gantry.raw_metadata import MAX_JSON_BYTES
 from terraprep.storage.source import Files
 from terraprep.storage.tar import BrokenArchive, Member, members
 

@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import NamedTuple
 
 from terraprep.dataset.skipped import Skip, printable
-from terraprep.field.capture_time import CAPTURE_NAME, capture_in, time_of
-from terraprep.frames import names
-from terraprep.frames.folder import frames_in
-from terraprep.frames.frame import AbsentFrame, Frame
-from terraprep.frames.geotiff import GeoTiffFrame
-from terraprep.frames.raw import RawFrame
 from terraprep.geometry.camera import Camera
+from terraprep.imagery.gantry import names
+from terraprep.imagery.gantry.capture_time import CAPTURE_NAME, capture_in, time_of
+from terraprep.imagery.gantry.folder import frames_in
+from terraprep.imagery.gantry.frame import AbsentFrame, Frame
+from terraprep.imagery.gantry.geotiff import GeoTiffFrame
+from terraprep.imagery.gantry.raw import RawFrame
+from terraprep.storage.source import File as File
 from terraprep.storage.source import Folder, Source
 
 NO_TIME = "its path has no capture time, such as 2017-06-09__11-27-15-120"
@@ -45,12 +45,6 @@ class Capture:
     @property
     def image_id(self) -> str:
         return f"{self.name}_{self.camera}"
-
-
-class File(NamedTuple):
-    source: Source
-    path: str
-    beside: tuple[str, ...] = ()  # Names in its folder that start as its own does.
 
 
 @dataclass(slots=True)

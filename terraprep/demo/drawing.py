@@ -9,9 +9,9 @@ from typing import cast
 import cv2
 import numpy as np
 
-from terraprep.frames.frame import Pixels
 from terraprep.geometry.camera import Lens
 from terraprep.geometry.coordinates import GantryBox
+from terraprep.imagery.gantry.frame import Pixels
 
 _SHRINK = 2  # Drawn at half size and enlarged, which also softens it as a lens would.
 _PLANTS_A_ROW = 22

@@ -7,10 +7,10 @@ from typing import cast
 import cv2
 import numpy as np
 
-from terraprep.field.capture_time import check_recorded_time
-from terraprep.frames.frame import Damaged, Frame, NotAFrame, Pixels, Shot
-from terraprep.frames.raw_metadata import MAX_JSON_BYTES, parse_metadata
 from terraprep.geometry.camera import Optics, PixelWindow, Rig
+from terraprep.imagery.gantry.capture_time import check_recorded_time
+from terraprep.imagery.gantry.frame import Damaged, Frame, NotAFrame, Pixels, Shot
+from terraprep.imagery.gantry.raw_metadata import MAX_JSON_BYTES, parse_metadata
 
 _LIT_ROW = 16 * 40  # In a picture this bright, no row of the sensor reads all zeros.
 

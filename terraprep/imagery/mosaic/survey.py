@@ -11,13 +11,13 @@ import shapely
 from pyproj import Geod
 
 from terraprep.dataset.skipped import printable
-from terraprep.frames.frame import Damaged, NotAFrame
-from terraprep.frames.listing import File
 from terraprep.geometry.ground import Points
 from terraprep.geometry.layout import Layout
 from terraprep.geometry.turned import TurnedWindow, inner_corners
-from terraprep.mosaics.flight_date import flight_date
-from terraprep.mosaics.mosaic import Mosaic, open_mosaic
+from terraprep.imagery.gantry.frame import Damaged, NotAFrame
+from terraprep.imagery.gantry.listing import File
+from terraprep.imagery.mosaic.flight_date import flight_date
+from terraprep.imagery.mosaic.raster_file import Mosaic, open_mosaic
 
 _WHITES = (255, 1023, 4095, 10_000, 16_383, 65_535)  # 10,000 is reflectance in whole numbers.
 _SAMPLED_PLOTS = 24

@@ -15,11 +15,11 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
 from terraprep.errors import TerraprepError
-from terraprep.frames.frame import Damaged, Pixels
-from terraprep.frames.listing import File
 from terraprep.geometry.camera import PixelWindow
 from terraprep.geometry.ground import Points
 from terraprep.geometry.turned import TurnedWindow
+from terraprep.imagery.gantry.frame import Damaged, Pixels
+from terraprep.imagery.gantry.listing import File
 from terraprep.storage.local import LocalSource
 
 Values = NDArray[Any]  # Rows, columns and three colours, in the mosaic's own type.

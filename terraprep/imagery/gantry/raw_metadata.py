@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from terraprep.frames.frame import NotAFrame
 from terraprep.geometry.camera import Camera, Optics
 from terraprep.geometry.coordinates import GantryPoint
+from terraprep.imagery.gantry.frame import NotAFrame
 
 MAX_JSON_BYTES = 1 << 20  # Real files hold about 4 kB.
 

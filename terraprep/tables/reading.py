@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from terraprep.errors import TerraprepError
-from terraprep.field.cells import cell_text, with_decimal_points
-from terraprep.field.sheet import Cell, Sheet, heading_key, heading_keys
+from terraprep.tables.cells import cell_text, with_decimal_points
+from terraprep.tables.sheet import Cell, Sheet, heading_key, heading_keys
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from terraprep.frames.frame import AbsentFrame, Frame
-from terraprep.frames.geotiff import GeoTiffFrame
-from terraprep.frames.names import BIN, GEOTIFF, METADATA
-from terraprep.frames.raw import RawFrame
 from terraprep.geometry.camera import Camera
+from terraprep.imagery.gantry.frame import AbsentFrame, Frame
+from terraprep.imagery.gantry.geotiff import GeoTiffFrame
+from terraprep.imagery.gantry.names import BIN, GEOTIFF, METADATA
+from terraprep.imagery.gantry.raw import RawFrame
 from terraprep.storage.source import Files
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, time
 from typing import Any
 
-from terraprep.field.sheet import Cell
+from terraprep.tables.sheet import Cell
 
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"}  # `None` can be a treatment.
 _ACCESSION = re.compile(r"PI[ _-]?(\d+)", re.IGNORECASE | re.ASCII)

@@ -12,11 +12,11 @@ from xml.etree import ElementTree
 import numpy as np
 from tifffile import TiffFile, TiffFileError, TiffPage
 
-from terraprep.field.capture_time import check_recorded_time
-from terraprep.frames.frame import Damaged, Frame, NotAFrame, Pixels, Shot
-from terraprep.frames.tiff_window import NotBytes, read_window
 from terraprep.geometry.camera import Footprint, Optics, PixelWindow, Rig
 from terraprep.geometry.coordinates import LonLat
+from terraprep.imagery.gantry.capture_time import check_recorded_time
+from terraprep.imagery.gantry.frame import Damaged, Frame, NotAFrame, Pixels, Shot
+from terraprep.imagery.gantry.tiff_window import NotBytes, read_window
 
 # Its complaints about a damaged file would only repeat skipped.csv, across the progress bar.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())

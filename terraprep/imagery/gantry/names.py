@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from terraprep.field.capture_time import capture_in
+from terraprep.imagery.gantry.capture_time import capture_in
 
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz")
 GEOTIFF = re.compile(r"(rgb_geotiff_(?!.*mask).*_)(left|right)(\.tiff?)(\..+)?", re.IGNORECASE)

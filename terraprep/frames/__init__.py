@@ -1,1 +1,0 @@
-"""The kinds of input. Describing a frame is cheap; decoding it is not."""

@@ -1,0 +1,1 @@
+"""Finding imagery and reading its pixels, with one subpackage for each kind."""

@@ -1,0 +1,1 @@
+"""Reading CSV files, workbooks and dates as people save and type them."""
