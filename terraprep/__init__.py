@@ -3,47 +3,63 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from terraprep.errors import NothingToCrop as NothingToCrop
-from terraprep.errors import TerraprepError as TerraprepError
+from terraprep.errors import NothingToCrop, TerraprepError
 
 if TYPE_CHECKING:
-    from terraprep.alignment.align import align_map as align_map
-    from terraprep.alignment.overlay import draw_overlay as draw_overlay
-    from terraprep.crop.dry_run import plan_crops as plan_crops
-    from terraprep.crop.recipes import manifest_recipe as manifest_recipe
-    from terraprep.crop.recipes import plots_recipe as plots_recipe
-    from terraprep.crop.recipes import season_recipe as season_recipe
-    from terraprep.crop.run import crop_frames as crop_frames
-    from terraprep.crop.transfer import plan_transfer as plan_transfer
-    from terraprep.dataset.verify import verify_dataset as verify_dataset
-    from terraprep.demo.run import run_demo as run_demo
-    from terraprep.importers.run import import_copy as import_copy
-    from terraprep.publish.hub import publish_to_hub as publish_to_hub
-    from terraprep.publish.kaggle import publish_to_kaggle as publish_to_kaggle
-    from terraprep.report.write import write_report as write_report
+    from terraprep.alignment.align import align_map
+    from terraprep.alignment.overlay import draw_overlay
+    from terraprep.crop.run import crop_frames, plan_crops
+    from terraprep.crop.transfer import plan_transfer
+    from terraprep.dataset.verify import verify_dataset
+    from terraprep.demo.run import run_demo
+    from terraprep.importers.run import import_copy
+    from terraprep.publish.hub import publish_to_hub
+    from terraprep.publish.kaggle import publish_to_kaggle
+    from terraprep.recipe.making import manifest_recipe, plots_recipe, season_recipe
+    from terraprep.report.write import write_report
 
 __version__ = "0.1.0"
+__all__ = [
+    "NothingToCrop",
+    "TerraprepError",
+    "align_map",
+    "crop_frames",
+    "draw_overlay",
+    "import_copy",
+    "manifest_recipe",
+    "plan_crops",
+    "plan_transfer",
+    "plots_recipe",
+    "publish_to_hub",
+    "publish_to_kaggle",
+    "run_demo",
+    "season_recipe",
+    "verify_dataset",
+    "write_report",
+]
 
 # Loaded on first use, so that `--help` and worker processes import only what they need.
-_MODULE_OF = {
-    "crop_frames": "terraprep.crop.run",
-    "plan_crops": "terraprep.crop.dry_run",
-    "plan_transfer": "terraprep.crop.transfer",
-    "run_demo": "terraprep.demo.run",
-    "manifest_recipe": "terraprep.crop.recipes",
-    "plots_recipe": "terraprep.crop.recipes",
-    "season_recipe": "terraprep.crop.recipes",
-    "verify_dataset": "terraprep.dataset.verify",
-    "draw_overlay": "terraprep.alignment.overlay",
-    "align_map": "terraprep.alignment.align",
-    "write_report": "terraprep.report.write",
-    "import_copy": "terraprep.importers.run",
-    "publish_to_hub": "terraprep.publish.hub",
-    "publish_to_kaggle": "terraprep.publish.kaggle",
+_NAMES_IN = {
+    "alignment.align": ["align_map"],
+    "alignment.overlay": ["draw_overlay"],
+    "crop.run": ["crop_frames", "plan_crops"],
+    "crop.transfer": ["plan_transfer"],
+    "dataset.verify": ["verify_dataset"],
+    "demo.run": ["run_demo"],
+    "importers.run": ["import_copy"],
+    "publish.hub": ["publish_to_hub"],
+    "publish.kaggle": ["publish_to_kaggle"],
+    "recipe.making": ["manifest_recipe", "plots_recipe", "season_recipe"],
+    "report.write": ["write_report"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'terraprep' has no attribute {name!r}")
-    return getattr(import_module(_MODULE_OF[name]), name)
+    for module, names in _NAMES_IN.items():
+        if name in names:
+            return getattr(import_module(f"terraprep.{module}"), name)
+    raise AttributeError(f"module 'terraprep' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

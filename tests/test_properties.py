@@ -15,12 +15,12 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from terraprep import TerraprepError, season_recipe
-from terraprep.crop.job import frame_cutter
 from terraprep.dataset.files import class_folders, is_inside
 from terraprep.geometry.camera import Lens
 from terraprep.geometry.coordinates import GantryPoint
 from terraprep.geometry.inscribe import inscribe
 from terraprep.geometry.turned import TurnedWindow, inner_corners
+from terraprep.imagery.gantry.capture import Gantry
 from terraprep.imagery.gantry.frame import NotAFrame
 from terraprep.imagery.gantry.raw_metadata import parse_metadata
 from terraprep.tables.dates import days_in, typed_day
@@ -28,7 +28,7 @@ from terraprep.tables.reading import parse_csv
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 RECIPE = season_recipe(4, cultivars="all")
-PLOTS, OUTLINES = frame_cutter(RECIPE, None).plots, RECIPE.field.layout.outlines
+PLOTS, OUTLINES = Gantry.over(RECIPE.field, 0).plots, RECIPE.field.layout.outlines
 metres = st.integers(-5000, 5000).map(lambda millimetres: millimetres / 1000)
 corners = st.lists(st.tuples(metres, metres), min_size=3, max_size=9)
 
@@ -36,7 +36,7 @@ corners = st.lists(st.tuples(metres, metres), min_size=3, max_size=9)
 @seeded
 @given(st.floats(-2, 215), st.floats(-2, 27), st.floats(2.2, 10))
 def test_a_frame_goes_to_the_nearest_plot_and_shows_only_its_ground(x, y, height):
-    lens = Lens(GantryPoint(x, y), height, RECIPE.rig.optics)
+    lens = Lens(GantryPoint(x, y), height, RECIPE.field.site.rig.optics)
     distances = shapely.distance(OUTLINES, shapely.Point(-y, x))
     claimants = PLOTS.claimants(lens.position, 0.25)
     assert len(claimants) == (distances.min() <= 0.25)
@@ -126,7 +126,7 @@ def test_any_value_in_a_captures_json_gives_a_finite_position_or_a_reason(data, 
         section = section[key]
     section[key] = value
     with suppress(ValueError, NotAFrame):
-        found = parse_metadata(json.dumps(document).encode(), "left", RECIPE.rig.optics)
+        found = parse_metadata(json.dumps(document).encode(), "left", RECIPE.field.site.rig.optics)
         assert np.isfinite([found.position.x, found.position.y, found.z]).all()
         assert found.position.y == 7.724 or key == "position y [m]"
 

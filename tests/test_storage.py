@@ -28,7 +28,7 @@ from loopback_files import FileServer
 from moto.server import ThreadedMotoServer
 from trial import Trial
 
-from terraprep.imagery.gantry import archived
+from terraprep.imagery.gantry import archive_scan
 from terraprep.storage import remote
 
 SMALL = ("--size", 64)
@@ -71,7 +71,7 @@ def pack(root, path, key=str):
 def test_an_archive_in_any_order_gives_the_folders_bytes(
     scan, source, out, monkeypatch, file, first
 ):
-    monkeypatch.setattr(archived, "WAITING_BYTES", 20_000_000)  # Room for two images of six.
+    monkeypatch.setattr(archive_scan, "WAITING_BYTES", 20_000_000)  # Room for two images of six.
     crop(pack(scan[0], source / file, lambda path: path.suffix != first), out, *SMALL)
     assert contents(out) == scan[1]
     assert "6 already cropped" in crop(source / file, out, *SMALL)

@@ -1,8 +1,5 @@
-"""How far a map is from the imagery, and the offset that mends it."""
+"""Measuring how far a map is from the imagery, and the offset that mends it."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,22 +8,14 @@ import numpy as np
 from terraprep.alignment.align_picture import draw_panel, draw_panels
 from terraprep.alignment.drawing import require_picture_path, save
 from terraprep.alignment.estimate import Finding, estimate, focused
-from terraprep.alignment.patches import FrameSample, Patch, mosaic_patches
-from terraprep.crop.job import (
-    Job,
-    PathLike,
-    Sources,
-    find_imagery,
-    frame_cutter,
-    gantry_layout,
-    open_sources,
-)
-from terraprep.crop.recipe import Recipe
 from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.geometry.ground import Points
-from terraprep.geometry.lattice import Lattice
-from terraprep.imagery.gantry.frame import Damaged
-from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
+from terraprep.imagery.inputs import Earlier
+from terraprep.imagery.preview import samples
+from terraprep.imagery.search import Sources, find_imagery, open_sources
+from terraprep.parallel import OnProgress, ignore_progress, worker_count
+from terraprep.recipe.options import PathLike
+from terraprep.recipe.recipe import Recipe
 from terraprep.sampling import spread
 
 AXES = ("across the plots", "along the plots")
@@ -36,7 +25,7 @@ _AGREE_WITHIN_M = 0.15
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """Of one mosaic, or one day's frames. Shifts are from the map as the recipe has it."""
+    """What one mosaic, or one day's frames, showed. Shifts are from the recipe's map."""
 
     name: str
     patches: int
@@ -64,61 +53,42 @@ def align_map(
     path, sightings, panels = Path(out).expanduser(), [], []
     require_picture_path(path)
     with os_errors_explained(path):
-        job = find_imagery(recipe, open_sources(recipe, source), {}, on_progress)
-        for name, lattice, patches in _samples(job, worker_count(workers), on_progress):
+        imagery = find_imagery(recipe, open_sources(recipe, source), Earlier(), on_progress)
+        for name, lattice, patches in samples(imagery, worker_count(workers), on_progress):
+            if any(patch.is_perspective for patch in patches):
+                patches = focused(patches, lattice.pitch)
             findings = estimate(patches, lattice)
             sightings.append(Sighting(name, len(patches), *findings))
             panels.append(draw_panel(name, patches, lattice, findings))
         if not sightings:
             raise TerraprepError(
-                f"No sound frame under {job.places} is over a plot. Check the field and --source."
+                f"No sound frame under {imagery.places} is over a plot. Check the field and "
+                "--source."
             )
         shifts, notes = _agreed(sightings)
         alignment = Alignment(None, None, sightings, notes)
         if not np.isnan(shifts).all():
             move = np.nan_to_num(shifts) @ lattice.axes
-            east, north = (np.add(recipe.offset, move).round(2) + 0.0).tolist()
+            east, north = (np.add(recipe.options.offset or 0, move).round(2) + 0.0).tolist()
             alignment = Alignment((east, north), float(np.hypot(*move)), sightings, alignment.notes)
         save(draw_panels(spread(panels, _MOST_PANELS), verdict(alignment)), path)
     return alignment
 
 
 def verdict(alignment: Alignment) -> str:
+    """Says in a sentence or two how far off the map is, and which --offset mends it."""
     if alignment.offset is None:
         return "No answer. Give imagery of a day with green rows and bare ground between them."
     east, north = alignment.offset
     seen = [(s.across.shift_m, s.along.shift_m) for s in alignment.sightings]
     axes = [name for axis, name in enumerate(AXES) if any(s[axis] is not None for s in seen)]
-    only = f" {axes[0]}, the only way that could be measured" * (len(axes) == 1)
+    only = f" {axes[0]}, the only way that could be measured" if len(axes) == 1 else ""
     distance = f"{alignment.distance_m:.2f} m from the plants{only}"
     return f"The map is {distance}. Use: --offset {east},{north}"
 
 
-def _samples(
-    job: Job, workers: int, on_progress: OnProgress
-) -> Iterator[tuple[str, Lattice, list[Patch]]]:
-    if job.mosaics:
-        lattice = Lattice.of(job.recipe.field.layout)
-    for done, survey in enumerate(job.mosaics, 1):
-        try:
-            yield survey.file.path, lattice, list(mosaic_patches(survey, lattice))
-        except Damaged as error:
-            raise TerraprepError(f"{error.path}: {error.reason}. Copy it again.") from None
-        on_progress(done, len(job.mosaics))
-    if job.listing.captures or job.archives:
-        lattice = Lattice.of(gantry_layout(job.recipe)[1])
-        by_day: dict[str, list[Patch]] = defaultdict(list)
-        sample = FrameSample(frame_cutter(job.recipe, None), lattice)
-        with closing(map_ahead(sample.patch, sample.captures(job), workers, workers)) as patches:
-            for done, (day, patch) in enumerate(patches, 1):
-                by_day[day] += [patch] if patch else []
-                on_progress(done, 0)
-        # Days are never pooled: an alley's edges, seen with plants of two sizes, mislead.
-        yield from ((day, lattice, focused(by_day[day], lattice.pitch)) for day in sorted(by_day))
-
-
 def _agreed(sightings: list[Sighting]) -> tuple[Points, list[str]]:
-    """The shift across and along, which is NaN with no answer, and notes."""
+    """Returns the shift across and along that the sightings agree on (NaN if none), and notes."""
     findings = [(sighting.across, sighting.along) for sighting in sightings]
     shifts = np.array([[finding.shift_m for finding in pair] for pair in findings], float)
     agreed, notes, repeats, differ = np.full(2, np.nan), [], [], False

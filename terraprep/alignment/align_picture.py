@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw
 
 from terraprep.alignment.drawing import INK, PAPER, captioned, drawable, font
 from terraprep.alignment.estimate import BINS, Finding, places, to_bins
-from terraprep.alignment.patches import Patch
 from terraprep.geometry.lattice import Lattice
+from terraprep.imagery.pictures import Patch
 
 _MAP, _MOVED, _GREEN = "#ffb000", "#ff4fd8", "#3d8b40"
 _SHOWN = np.array([2.4, 1.3])  # Pitches, across and along.

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from terraprep.alignment.patches import Patch
 from terraprep.geometry.ground import Points
 from terraprep.geometry.lattice import Lattice
+from terraprep.imagery.pictures import Patch
 
 BINS = 256
 _POINTS = 4 * BINS

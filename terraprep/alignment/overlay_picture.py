@@ -1,7 +1,6 @@
 """Drawing outlines, labels and crops over an image."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import shapely
@@ -9,44 +8,34 @@ from PIL import Image, ImageDraw
 
 from terraprep.alignment.drawing import INK, PAPER, captioned, drawable, font
 from terraprep.field.plot import Field
-from terraprep.geometry.ground import Shapes
 from terraprep.geometry.turned import plot_axes
+from terraprep.imagery.pictures import Backdrop
 
 _OUTLINES = {"train": "#7cc4ff", "test": "#ffb000", None: "#d9dde0"}
 _CROP = "#ff4fd8"
 _LEAST_TEXT_PX = 9
 
 
-@dataclass(frozen=True, slots=True)
-class Scene:
-    """Everything is in the picture's pixels."""
-
-    picture: Image.Image
-    outlines: Shapes  # Of every plot of the field.
-    crops: Shapes
-    lens: tuple[float, ...] | None
-    caption: list[str]
-
-
-def draw_scene(scene: Scene, field: Field, with_names: bool) -> Image.Image:
-    picture, pen = scene.picture, ImageDraw.Draw(scene.picture)
-    visible = shapely.intersection(scene.outlines, shapely.box(0, 0, *picture.size))
+def draw_plots(backdrop: Backdrop, field: Field, with_names: bool) -> Image.Image:
+    """Returns the picture with the outlines, the crops, the labels and a caption."""
+    picture, pen = backdrop.picture, ImageDraw.Draw(backdrop.picture)
+    visible = shapely.intersection(backdrop.outlines, shapely.box(0, 0, *picture.size))
     plots = np.flatnonzero(shapely.area(visible) > 0).tolist()
     sides = {n: None if field.labels[n] is None else field.plots[n].split for n in plots}
-    width = 8 if scene.lens else 2
+    width = 8 if backdrop.lens else 2
     for plot in sorted(plots, key=lambda plot: sides[plot] is not None):
-        _trace(pen, scene.outlines[plot], _OUTLINES[sides[plot]], width)
-    for crop in scene.crops:
+        _trace(pen, backdrop.outlines[plot], _OUTLINES[sides[plot]], width)
+    for crop in backdrop.crops:
         _trace(pen, crop, _CROP, width - 1)
     for plot in plots:
         name, label = field.plots[plot].name, field.plots[plot].label or "no label"
         _label(picture, visible[plot], f"{name}: {label}" if with_names else label)
     legend = [(colour, side or "not selected") for side, colour in _OUTLINES.items()]
     legend.append((_CROP, "crop"))
-    if scene.lens:
-        pen.circle(scene.lens, 9, PAPER, INK, 3)
+    if backdrop.lens:
+        pen.circle(backdrop.lens, 9, PAPER, INK, 3)
         legend.append((PAPER, "below the lens"))
-    return captioned(picture, scene.caption, legend)
+    return captioned(picture, backdrop.caption, legend)
 
 
 def _trace(pen: ImageDraw.ImageDraw, shape: shapely.Geometry, colour: str, width: int) -> None:
@@ -55,7 +44,7 @@ def _trace(pen: ImageDraw.ImageDraw, shape: shapely.Geometry, colour: str, width
 
 
 def _label(picture: Image.Image, shape: shapely.Geometry, label: str) -> None:
-    """Level if it fits, else along the plot, else left out."""
+    """Writes a label level if it fits, or else along the plot, or else not at all."""
     text, axes = drawable(label)[:40], plot_axes(shape)
     across, along = np.ptp(shapely.get_coordinates(shape) @ axes.T, axis=0)
     length = max(1, font(100).getlength(text) / 100)

@@ -3,13 +3,14 @@ from typing import Any
 import click
 
 import terraprep
-from terraprep.cli import options, recipe_options
+from terraprep.cli import options
+from terraprep.cli.recipe_options import recipe_options
 from terraprep.errors import NothingToCrop
 
 
 @click.command()
-@recipe_options.field
-@recipe_options.days
+@options.source
+@recipe_options("field", "days")
 @click.option("--out", default="align.png", show_default=True, metavar="FILE", help="The picture.")
 @options.workers
 def align(source: tuple[str, ...], out: str, workers: int | None, **settings: Any) -> None:
@@ -22,7 +23,7 @@ def align(source: tuple[str, ...], out: str, workers: int | None, **settings: An
     """
     from terraprep.alignment.align import AXES, verdict
     from terraprep.cli.progress import progress
-    from terraprep.crop.recipes import make_recipe
+    from terraprep.recipe.making import make_recipe
 
     recipe = make_recipe(**settings)
     with progress("Measuring") as on_progress:

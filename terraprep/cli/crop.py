@@ -3,16 +3,16 @@ from typing import Any
 import click
 
 import terraprep
-from terraprep.cli import options, recipe_options
-from terraprep.crop.garbage import collecting_rarely
+from terraprep.cli import options
+from terraprep.cli.recipe_options import recipe_options
 from terraprep.errors import NoFrames
+from terraprep.execution.gc_tuning import collecting_rarely
 
 
 @click.command()
 @options.out
-@recipe_options.field
-@recipe_options.days
-@recipe_options.dataset
+@options.source
+@recipe_options("field", "days", "dataset")
 @options.workers
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option(
@@ -42,7 +42,7 @@ def crop(
     """
     from terraprep.cli.progress import progress
     from terraprep.cli.summary import print_summary
-    from terraprep.crop.recipes import make_recipe
+    from terraprep.recipe.making import make_recipe
 
     recipe = make_recipe(**settings)
     run = terraprep.plan_crops if dry_run else terraprep.crop_frames

@@ -19,3 +19,11 @@ out = click.option(
     "--out", type=FOLDER, default="data/", show_default=True, metavar="FOLDER", help="The dataset."
 )
 dataset = click.argument("dataset", type=FOLDER, default="data/")
+source = click.option(
+    "--source",
+    type=FOLDER,
+    multiple=True,
+    metavar="PATH|URL",
+    help="Frames, .tar or .tar.gz scans, or mosaics, at any depth; may be repeated.  "
+    "[default: $TERRAPREP_SOURCE, then ./season-N]",
+)

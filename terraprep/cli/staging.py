@@ -10,9 +10,9 @@ import click
 from click.core import ParameterSource
 from rich import filesize
 
-from terraprep.crop.recipe import Recipe
 from terraprep.crop.transfer import FRAME_BYTES, Transfer
 from terraprep.dataset.files import INFO
+from terraprep.recipe.recipe import Recipe
 
 # Plain sh. The brackets keep `set -e` from closing a terminal into which the loop is pasted.
 # Globus retries a missing folder until its deadline, unless it is told to skip it. A day that
@@ -50,7 +50,6 @@ _ADVICE = (
 
 def staging_script(finding: str, transfer: Transfer, recipe: Recipe, context: click.Context) -> str:
     """Returns `finding` and the days to copy as comments, and then the loop that stages them."""
-    assert recipe.season
     facts = [
         *_wrapped(finding),
         f"From {recipe.first_day} to {recipe.last_day}, the dataset needs these days:",
@@ -63,13 +62,13 @@ def staging_script(finding: str, transfer: Transfer, recipe: Recipe, context: cl
         ("Already in the dataset", transfer.already_read),
     ):
         facts += _wrapped(f"{heading}: {', '.join(days)}.") if days else []
-    if str(recipe.last_day) > (last_counted := max(recipe.season.archive_days)):
+    if str(recipe.last_day) > (last_counted := max(recipe.field.site.archive_days)):
         facts.append(f"The archive's published counts end on {last_counted}.")
     if not transfer.captures:
         return _commented([*facts, "There is nothing to transfer."])
     facts += [f"Sizes are estimates, at {filesize.decimal(FRAME_BYTES, precision=0)} a frame.", ""]
     loop = _LOOP.format(
-        season=recipe.season.number,
+        season=recipe.options.season,
         days=" \\\n".join(f"    {line}" for line in _wrapped(" ".join(transfer.captures))),
         lenses=" ".join(f"--include '*_{camera}.tif'" for camera in recipe.wanted.cameras),
         crop=shlex.join(_crop_command(context)),

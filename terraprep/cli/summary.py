@@ -51,7 +51,7 @@ def _print_splits(title: str, splits: dict[str, SplitCounts]) -> None:
 
 
 def _print_ending(result: "Summary | Imported", out: str | None) -> None:
-    """`out` is None when nothing was written."""
+    """Prints what was skipped, the notes and how to load `out`, which is None in a dry run."""
     if result.skipped:
         path, reason = result.skipped[0]
         where = f"see {os.path.join(out, SKIPPED)}" if out else f"such as {path}: {reason}"

@@ -1,1 +1,1 @@
-"""Plan from metadata, then cut, encode and write."""
+"""Cutting imagery into a dataset: the run, its workers' one loop, and its summary."""

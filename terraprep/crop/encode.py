@@ -1,19 +1,19 @@
-"""From a window's pixels to an image file's bytes."""
+"""Shrinking and encoding a crop's pixels."""
 
 from typing import cast
 
 import cv2
 import imagecodecs
 
-from terraprep.imagery.gantry.frame import Pixels
+from terraprep.imagery.scene import Pixels
+from terraprep.recipe.options import JPEG_QUALITY
 
-JPEG_QUALITY = 95
 SUFFIXES = {"jpeg": ".jpg", "png": ".png"}
 _GANTRY_M_PER_PX = 0.00075
 
 
 def stored_size(width: int, height: int, size: int | None) -> tuple[int, int]:
-    """With the shorter side at most `size`. Never enlarges."""
+    """Returns the width and height with the shorter side at most `size`. It never enlarges."""
     shorter = min(width, height)
     scale = min(size or shorter, shorter) / shorter
     return round(width * scale), round(height * scale)
@@ -36,7 +36,10 @@ def encode(pixels: Pixels, format: str) -> bytes | bytearray:
 
 
 def estimated_bytes(pixels: int, m_per_px: float, format: str) -> int:
-    """Fitted to Sorghum-100 photographs and a drone's: a coarser pixel holds more that is new."""
+    """Estimates a file's size, by a fit to Sorghum-100's and a drone's photographs.
+
+    A coarser pixel holds more that is new, and so compresses less.
+    """
     coarseness = max(1.0, m_per_px / _GANTRY_M_PER_PX)
     if format == "jpeg":
         return int(620 + pixels * 0.29 * coarseness**0.25)

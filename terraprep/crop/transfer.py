@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from terraprep.crop.completeness import count_stored_days
-from terraprep.crop.job import PathLike, stored_recipe
-from terraprep.crop.recipe import Recipe
+from terraprep.crop.store.store import Store
 from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.errors import TerraprepError
+from terraprep.recipe.options import PathLike
+from terraprep.recipe.recipe import Recipe
 
 # A float32 frame from TERRA-REF's writer, with its dead strips. A repacked one has about 28 MB.
 FRAME_BYTES = 66_000_000
@@ -31,11 +31,9 @@ class Transfer:
 
 def plan_transfer(recipe: Recipe, out: PathLike = "data") -> Transfer:
     """Lists the archive's days that the dataset at `out` lacks. It needs no frames or network."""
-    if recipe.season is None:
+    if not recipe.field.site.archive_days:
         raise TerraprepError("Only a built-in season has an archive to copy. Give --season.")
-    folder = Path(out).expanduser()
-    stored_recipe(recipe, folder)  # Refuses now what the first day's crop would refuse.
-    days = count_stored_days(recipe, folder)
+    days = Store(Path(out).expanduser(), recipe, is_dry=True).archive_days()
     return Transfer(
         captures={date: day.published for date, day in days.items() if _is_to_copy(day)},
         capture_bytes=FRAME_BYTES * len(recipe.wanted.cameras),

@@ -13,7 +13,7 @@ import rasterio
 from terraprep.geometry.camera import Camera, Footprint
 from terraprep.geometry.coordinates import GantryPoint
 from terraprep.imagery.gantry.capture_time import name_of
-from terraprep.imagery.gantry.frame import Pixels
+from terraprep.imagery.scene import Pixels
 
 
 def write_raw(

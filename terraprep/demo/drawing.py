@@ -11,7 +11,7 @@ import numpy as np
 
 from terraprep.geometry.camera import Lens
 from terraprep.geometry.coordinates import GantryBox
-from terraprep.imagery.gantry.frame import Pixels
+from terraprep.imagery.scene import Pixels
 
 _SHRINK = 2  # Drawn at half size and enlarged, which also softens it as a lens would.
 _PLANTS_A_ROW = 22

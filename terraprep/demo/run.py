@@ -7,8 +7,6 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from terraprep.crop import job
-from terraprep.crop.recipes import season_recipe
 from terraprep.crop.run import crop_frames
 from terraprep.crop.summary import Summary
 from terraprep.demo.archive import write_geotiff, write_raw
@@ -19,6 +17,8 @@ from terraprep.geometry.camera import Camera
 from terraprep.geometry.coordinates import GantryPoint
 from terraprep.imagery.gantry.capture_time import ARIZONA
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
+from terraprep.recipe.making import season_recipe
+from terraprep.recipe.options import PathLike
 
 _CULTIVARS = ("PI_144134", "PI_152923", "PI_154987", "PI_257599")
 _LOOKS = dict(zip(_CULTIVARS, DISTINCT_LOOKS, strict=True))
@@ -45,7 +45,7 @@ _SCANS = (
 
 
 def run_demo(
-    out: job.PathLike = "demo",
+    out: PathLike = "demo",
     *,
     workers: int | None = None,
     on_drawn: OnProgress = ignore_progress,
@@ -71,7 +71,7 @@ def run_demo(
 
 
 def _stops(season: Season) -> Iterator[tuple[_Scan, datetime, GantryPoint]]:
-    """Over each selected plot and, once, over a border plot and beyond the field."""
+    """Yields the gantry's stops: over each selected plot, a border plot and off the field."""
     plots = list(zip(season.planting, season.boxes(), strict=True))
     selected = [box.centre for plot, box in plots if plot.cultivar in _CULTIVARS]
     for scan in _SCANS:

@@ -2,15 +2,21 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from terraprep.field.design import Design
 from terraprep.geometry.layout import Layout
+
+if TYPE_CHECKING:
+    from terraprep.field.site import Site
 
 Split = Literal["train", "test"]
 
 
 @dataclass(frozen=True, slots=True)
 class Plot:
+    """One plot, and what grew in it."""
+
     name: str
     range: int | None
     column: int | None
@@ -22,26 +28,19 @@ class Plot:
     carried: dict[str, Any] = field(default_factory=dict)  # The user's other columns.
 
 
-@dataclass(frozen=True, slots=True)
-class Design:
-    """How a user's plots were labelled and split. Columns are named as in the dataset."""
-
-    label_column: str
-    group_column: str | None
-    split_column: str | None
-    carried: dict[str, str]  # Each column's Arrow type.
-
-
 @dataclass(frozen=True, eq=False)
 class Field:
+    """Plots and their outlines, in one order. A plot is referred to by its place in that order."""
+
     plots: list[Plot]
     layout: Layout
     classes: tuple[str, ...]
-    design: Design | None = None  # None for a season as it is built in.
+    design: Design
+    site: "Site"
 
     @cached_property
     def labels(self) -> list[int | None]:
-        """Each plot's class number; None for a plot that is not selected."""
+        """Returns each plot's class number, or None for a plot that is not selected."""
         numbers: dict[str | None, int] = {name: number for number, name in enumerate(self.classes)}
         return [
             numbers.get(plot.label) if plot.split and not plot.border else None
@@ -50,4 +49,5 @@ class Field:
 
     @cached_property
     def selected(self) -> list[int]:
+        """Returns the plots that are to be cropped."""
         return [plot for plot, label in enumerate(self.labels) if label is not None]

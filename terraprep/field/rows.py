@@ -1,11 +1,15 @@
 """What a field says about an image or a plot, as columns of the dataset's tables."""
 
+import hashlib
 from datetime import date, datetime
 from typing import Any
 
+import orjson
 import shapely
 
-from terraprep.field.plot import Design, Field, Plot
+from terraprep.field.design import Design
+from terraprep.field.plot import Field, Plot
+from terraprep.field.site import Site
 from terraprep.geometry.layout import Layout
 
 _EPOCH = date(1970, 1, 1)
@@ -17,13 +21,13 @@ def plot_columns(plot: Plot) -> dict[str, Any]:
         "range": plot.range,
         "column": plot.column,
         "cultivar": plot.cultivar,
-        "flags": ["doubtful_label"] * plot.doubtful,
+        "flags": ["doubtful_label"] if plot.doubtful else [],
         **plot.carried,
     }
 
 
 def time_columns(taken: date | None, sown: date | None) -> dict[str, Any]:
-    """As Arrow's integers, which survive JSON."""
+    """Returns an image's date columns as Arrow's integers, which survive the journal's JSON."""
     if taken is None:
         return {}
     day = taken.date() if isinstance(taken, datetime) else taken
@@ -35,6 +39,7 @@ def time_columns(taken: date | None, sown: date | None) -> dict[str, Any]:
 
 
 def plot_rows(field: Field) -> list[dict[str, Any]]:
+    """Returns the rows of `plots.parquet`."""
     outlines = shapely.to_wkb(field.layout.lonlat)
     return [
         plot_columns(plot)
@@ -48,10 +53,16 @@ def plot_rows(field: Field) -> list[dict[str, Any]]:
     ]
 
 
+def planting_checksum(field: Field) -> str:
+    """Returns a checksum that changes with any plot's outline, columns, label or split."""
+    planting = field.design.planting() or plot_rows(field)
+    return hashlib.sha256(orjson.dumps(planting, default=bytes.hex)).hexdigest()
+
+
 def field_of_rows(
-    rows: list[dict[str, Any]], classes: list[str], design: Design, layout: Layout | None
+    rows: list[dict[str, Any]], classes: list[str], design: Design, site: Site
 ) -> Field:
-    """The inverse of `plot_rows`. A season gives its own `layout`."""
+    """Returns the field whose `plot_rows` these are."""
     plots = [
         Plot(
             name=row["plot"],
@@ -66,5 +77,5 @@ def field_of_rows(
         )
         for row in rows
     ]
-    layout = layout or Layout.from_lonlat(shapely.from_wkb([row["geometry"] for row in rows]))
-    return Field(plots, layout, tuple(classes), design)
+    layout = Layout.from_lonlat(shapely.from_wkb([row["geometry"] for row in rows]))
+    return Field(plots, layout, tuple(classes), design, site)

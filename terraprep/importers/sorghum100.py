@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 from terraprep.dataset.schema import Row
 from terraprep.dataset.skipped import Skip
 from terraprep.errors import TerraprepError
-from terraprep.field import credits
 from terraprep.field.plot import Plot
 from terraprep.field.rows import plot_columns, plot_rows, time_columns
 from terraprep.field.season import load_season
@@ -70,8 +69,8 @@ class _Reader:
             "June 2017. The images are the copy's own bytes, cut and split by its authors.\n\n"
             "Dates come from the file names. Plots are inferred from Season 4's planting table: "
             "a cultivar's northern plot for `train`, and its southern for `test`.",
-            limits=credits.LIMITS,
-            citations=credits.CITATIONS,
+            limits=list(self._season.limits),
+            citations=list(self._season.citations),
             recipe={
                 "layout": layout,
                 "from": str(self._season.default.first_day),

@@ -1,1 +1,14 @@
 """The frames of TERRA-REF's gantry: raw captures and GeoTIFFs, in folders or tar archives."""
+
+from terraprep.imagery.scene import SceneId
+
+SENSOR = "gantry"
+
+
+def scene_id(capture: str) -> SceneId:
+    """Returns the id of a capture, whose name in the archive is its local date and time."""
+    return SceneId(SENSOR, capture.partition("__")[0], capture)
+
+
+def is_raw(path: str) -> bool:
+    return path.lower().endswith(".bin")

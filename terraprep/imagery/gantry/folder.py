@@ -4,17 +4,31 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from terraprep.geometry.camera import Camera
+from terraprep.imagery.gantry import scene_id
+from terraprep.imagery.gantry.capture_time import capture_in, time_of
 from terraprep.imagery.gantry.frame import AbsentFrame, Frame
 from terraprep.imagery.gantry.geotiff import GeoTiffFrame
 from terraprep.imagery.gantry.names import BIN, GEOTIFF, METADATA
 from terraprep.imagery.gantry.raw import RawFrame
+from terraprep.imagery.scene import SceneId
 from terraprep.storage.source import Files
+
+NO_TIME = "its path has no capture time, such as 2017-06-09__11-27-15-120"
+
+
+def scene_in(path: str) -> SceneId | None:
+    """Returns the capture that a path names, or None if it names no time that exists."""
+    name = capture_in(path)
+    try:
+        return scene_id(name) if name and time_of(name) else None
+    except ValueError:
+        return None
 
 
 def frames_in(
     root: Files, folder: str, names: Sequence[str], cameras: Sequence[Camera]
 ) -> Iterator[tuple[Frame, list[str]]]:
-    """Each frame of `cameras`, with the names of its files that exist.
+    """Yields each frame of `cameras`, with the names of its files that exist.
 
     `folder` is relative to `root`, and is empty or ends in a slash.
     """

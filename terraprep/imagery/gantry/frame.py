@@ -1,29 +1,16 @@
-"""The interface that every kind of input offers."""
+"""What the two forms of a gantry frame, raw and GeoTIFF, have in common."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
-from numpy.typing import NDArray
-
 from terraprep.geometry.camera import Camera, Lens, Optics, PixelWindow, Rig
+from terraprep.imagery.scene import Damaged, Pixels
 from terraprep.storage.source import Files
-
-Pixels = NDArray[np.uint8]
-
-
-class Damaged(Exception):
-    """An input that should give a frame and cannot. `path` is the file at fault."""
-
-    def __init__(self, path: str, reason: str) -> None:
-        super().__init__(path, reason)
-        self.path = path
-        self.reason = reason
 
 
 class NotAFrame(Exception):
-    """A sound file of another product that is named like a frame."""
+    """A file is named like a frame, but is a sound file of another product."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,16 +32,20 @@ class Frame(ABC):
 
     @abstractmethod
     def describe(self, rig: Rig, taken: datetime) -> Shot:
-        """Reads metadata only. Raises `Damaged`, `NotAFrame` or `OSError`."""
+        """Reads the frame's metadata. Raises `Damaged`, `NotAFrame` or `OSError`."""
 
     @abstractmethod
     def read(self, window: PixelWindow, optics: Optics) -> Pixels:
-        """North-up RGB. Raises `Damaged` or `OSError`."""
+        """Decodes a window as north-up RGB. Raises `Damaged` or `OSError`."""
+
+    def damage(self, error: OSError) -> Damaged:
+        """Returns the damage that an error in reading one of the frame's files amounts to."""
+        return unreadable(self.path, "image", error)
 
 
 @dataclass(slots=True)
 class AbsentFrame(Frame):
-    """Where the archive's layout promises a frame and there is none."""
+    """A frame that the archive's layout promises, and that is not there."""
 
     reason: str
 
@@ -63,3 +54,9 @@ class AbsentFrame(Frame):
 
     def read(self, window: PixelWindow, optics: Optics) -> Pixels:
         raise Damaged(self.path, self.reason)
+
+
+def unreadable(path: str, kind: str, error: OSError) -> Damaged:
+    if isinstance(error, FileNotFoundError):
+        return Damaged(path, f"the {kind} is missing")
+    return Damaged(path, f"the file cannot be read ({error.strerror})")

@@ -15,8 +15,9 @@ from tifffile import TiffFile, TiffFileError, TiffPage
 from terraprep.geometry.camera import Footprint, Optics, PixelWindow, Rig
 from terraprep.geometry.coordinates import LonLat
 from terraprep.imagery.gantry.capture_time import check_recorded_time
-from terraprep.imagery.gantry.frame import Damaged, Frame, NotAFrame, Pixels, Shot
+from terraprep.imagery.gantry.frame import Frame, NotAFrame, Shot
 from terraprep.imagery.gantry.tiff_window import NotBytes, read_window
+from terraprep.imagery.scene import Damaged, Pixels
 
 # Its complaints about a damaged file would only repeat skipped.csv, across the progress bar.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())

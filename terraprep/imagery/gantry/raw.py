@@ -9,8 +9,9 @@ import numpy as np
 
 from terraprep.geometry.camera import Optics, PixelWindow, Rig
 from terraprep.imagery.gantry.capture_time import check_recorded_time
-from terraprep.imagery.gantry.frame import Damaged, Frame, NotAFrame, Pixels, Shot
+from terraprep.imagery.gantry.frame import Frame, NotAFrame, Shot, unreadable
 from terraprep.imagery.gantry.raw_metadata import MAX_JSON_BYTES, parse_metadata
+from terraprep.imagery.scene import Damaged, Pixels
 
 _LIT_ROW = 16 * 40  # In a picture this bright, no row of the sensor reads all zeros.
 
@@ -43,6 +44,11 @@ class RawFrame(Frame):
         lens = rig.lens(metadata.position, metadata.z, self.camera, taken.date())
         return Shot(lens, metadata.scan, metadata.synthetic)
 
+    def damage(self, error: OSError) -> Damaged:
+        if str(error.filename).endswith(self.metadata_path):
+            return unreadable(self.metadata_path, "JSON", error)
+        return unreadable(self.path, "image", error)
+
     def read(self, window: PixelWindow, optics: Optics) -> Pixels:
         left, right = _with_apron(window.left, window.right, optics.width_px)
         top, bottom = _with_apron(window.top, window.bottom, optics.height_px)
@@ -64,5 +70,5 @@ class RawFrame(Frame):
 
 
 def _with_apron(start: int, stop: int, size: int) -> tuple[int, int]:
-    """Room for the edge pixels' neighbours, on even bounds to keep the Bayer phase."""
+    """Widens a span by its edge pixels' neighbours, to even bounds that keep the Bayer phase."""
     return max(0, start - 1) // 2 * 2, min(size, (stop + 2) // 2 * 2)

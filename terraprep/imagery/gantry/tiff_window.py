@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from tifffile import COMPRESSION, FILLORDER, PLANARCONFIG, PREDICTOR, TiffPage
 
 from terraprep.geometry.camera import PixelWindow
-from terraprep.imagery.gantry.frame import Pixels
+from terraprep.imagery.scene import Pixels
 
 Read = Callable[[int, int], bytes]  # Takes the first byte, and the most bytes to return.
 Integers = NDArray[np.int64]

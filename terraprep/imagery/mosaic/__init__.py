@@ -1,1 +1,3 @@
-"""Orthomosaics: their bands, range and date, and the pixels of one plot."""
+"""Orthomosaics: their bands, range and date, and the pixels of each plot."""
+
+SENSOR = "mosaic"

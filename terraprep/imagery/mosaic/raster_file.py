@@ -8,7 +8,6 @@ from typing import Any, BinaryIO, cast
 import cv2
 import numpy as np
 import rasterio
-from numpy.typing import NDArray
 from pyproj import Transformer
 from pyproj.exceptions import ProjError
 from rasterio.enums import ColorInterp, MaskFlags
@@ -18,12 +17,9 @@ from terraprep.errors import TerraprepError
 from terraprep.geometry.camera import PixelWindow
 from terraprep.geometry.ground import Points
 from terraprep.geometry.turned import TurnedWindow
-from terraprep.imagery.gantry.frame import Damaged, Pixels
-from terraprep.imagery.gantry.listing import File
+from terraprep.imagery.scene import Damaged, Mask, Values
 from terraprep.storage.local import LocalSource
-
-Values = NDArray[Any]  # Rows, columns and three colours, in the mosaic's own type.
-Mask = NDArray[np.bool_]
+from terraprep.storage.source import File
 
 MAX_BLOCK_BYTES = 1 << 30  # GDAL must hold a whole tile or strip.
 MAX_SIDE_PX = 32_000  # OpenCV's limit.
@@ -36,13 +32,13 @@ _OPENCV_TYPES = ("uint8", "uint16", "int16", "float32")
 
 @contextmanager
 def open_mosaic(file: File) -> Iterator["Mosaic"]:
-    """Raises `Damaged` for a file that is no georeferenced RGB raster, or cannot be decoded."""
+    """Opens a georeferenced RGB raster. Any other file, or a failure to decode, is `Damaged`."""
     with ExitStack() as stack:
         stack.enter_context(rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES))
         folder, slash, name = file.path.rpartition("/")
 
         def open_remote(path: str, mode: str = "rb") -> nullcontext[BinaryIO]:
-            """GDAL can be given no error but a missing file, so any other waits on the stack."""
+            """Opens a file for GDAL, which takes no error but a missing file, so others wait."""
             if path in (name, *file.beside):
                 try:
                     return nullcontext(stack.enter_context(file.source.open(folder + slash + path)))
@@ -54,14 +50,14 @@ def open_mosaic(file: File) -> Iterator["Mosaic"]:
         try:
             with warnings.catch_warnings(action="ignore"):
                 dataset = (
-                    rasterio.open(file.source.location(file.path))
+                    rasterio.open(file.location)
                     if is_local
                     else rasterio.open(name, opener=open_remote)
                 )
             with dataset:
                 yield Mosaic(dataset, file.path)
         except rasterio.errors.RasterioError as error:
-            detail = str(error.__cause__ or error).replace(file.source.location(file.path), name)
+            detail = str(error.__cause__ or error).replace(file.location, name)
             raise Damaged(file.path, f"the raster cannot be read ({detail[:200]})") from None
 
 
@@ -103,7 +99,7 @@ class Mosaic:
         return PixelWindow(left, top, width, height) if min(width, height) > 0 else None
 
     def read(self, window: TurnedWindow) -> tuple[Values, Mask | None]:
-        """The nearest pixel to each sample, and which samples have no data (None if all do).
+        """Returns the nearest pixel to each sample, and which have no data (None if all do).
 
         Nearest, because blending would blur some plots more than others, and let neighbours in.
         """
@@ -137,7 +133,7 @@ class Mosaic:
         return values, missing if missing is not None and missing.any() else None
 
     def overview(self, area: PixelWindow, size: tuple[int, int]) -> tuple[Values, Mask]:
-        """The area at this width and height, and where it has no data."""
+        """Returns the area at this width and height, and where it has no data."""
         window = Window(area.left, area.top, area.width, area.height)
         bands = self.dataset.read(self._bands, window=window, out_shape=(3, *size[::-1]))
         values = np.ascontiguousarray(bands.transpose(1, 2, 0), np.float32)
@@ -163,24 +159,13 @@ def fits_in_memory(window: TurnedWindow) -> bool:
     return envelope.width * envelope.height <= MAX_PLOT_PIXELS and longest <= MAX_SIDE_PX
 
 
-def to_bytes(values: Values, missing: Mask | None, white: float) -> Pixels:
-    """From 0 to `white` becomes 0 to 255, and what is missing becomes black."""
-    if missing is not None:
-        values[missing] = 0
-    if values.dtype == np.uint8 and white == 255:
-        return values
-    if values.dtype.kind != "u":
-        values = values.clip(0, white if values.dtype.kind == "f" else None)
-    return cast(Pixels, cv2.convertScaleAbs(values, alpha=255 / white))
-
-
 def _mapped(to: Any, x: Any, y: Any) -> Points:
     with np.errstate(invalid="ignore"):
         return np.column_stack([to.a * x + to.b * y + to.c, to.d * x + to.e * y + to.f])
 
 
 def _same_size(kind: np.dtype[Any]) -> str:
-    """cvtColor only moves values here, but takes no signed ones."""
+    """Returns a type of the same size for cvtColor, which only moves values but takes no int16."""
     return "uint16" if kind == np.int16 else kind.name
 
 

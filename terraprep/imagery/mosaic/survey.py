@@ -10,14 +10,13 @@ import numpy as np
 import shapely
 from pyproj import Geod
 
-from terraprep.dataset.skipped import printable
 from terraprep.geometry.ground import Points
 from terraprep.geometry.layout import Layout
 from terraprep.geometry.turned import TurnedWindow, inner_corners
-from terraprep.imagery.gantry.frame import Damaged, NotAFrame
-from terraprep.imagery.gantry.listing import File
 from terraprep.imagery.mosaic.flight_date import flight_date
 from terraprep.imagery.mosaic.raster_file import Mosaic, open_mosaic
+from terraprep.imagery.scene import Damaged
+from terraprep.storage.source import File
 
 _WHITES = (255, 1023, 4095, 10_000, 16_383, 65_535)  # 10,000 is reflectance in whole numbers.
 _SAMPLED_PLOTS = 24
@@ -60,20 +59,17 @@ class Survey:
     is_striped: bool
     windows: dict[int, TurnedWindow]  # Of the plots that it reaches.
 
-    @property
-    def location(self) -> str:
-        return printable(self.file.source.location(self.file.path))
-
 
 def survey(file: File, targets: Targets) -> Survey:
-    """Raises `Damaged`, or `NotAFrame` for a product of the gantry."""
+    """Examines a raster. Raises `Damaged` if it is no mosaic of these plots."""
     version = file.source.version(file.path)
     with open_mosaic(file) as mosaic:
         dataset = mosaic.dataset
         tags = dataset.tags() | dataset.tags(ns="IMAGERY")
         is_frame = dataset.shape == _FRAME_SHAPE and dataset.crs.is_geographic
         if is_frame or {"sensor_id", "datetime"} <= tags.keys():
-            raise NotAFrame
+            reason = "it is a product of the gantry, and is not named as the archive names it"
+            raise Damaged(file.path, reason)
         windows = _windows(mosaic, targets)
         if not windows:
             raise Damaged(file.path, _how_it_misses(mosaic, targets))
@@ -83,7 +79,7 @@ def survey(file: File, targets: Targets) -> Survey:
     sample_hash = hashlib.sha256(place + sample.tobytes()).hexdigest()
     path_hash = hashlib.sha256(ascii((file.path, sample_hash)).encode()).hexdigest()
     # Of the folders above the source, only the nearest: the others are not the flight's.
-    names = file.source.location(file.path).split("/")[::-1][: file.path.count("/") + 2]
+    names = file.location.split("/")[::-1][: file.path.count("/") + 2]
     stem = re.sub("[^A-Za-z0-9]+", "-", names[0].rpartition(".")[0])[:60].strip("-")
     name = f"{stem or 'mosaic'}-{path_hash[:8]}"
     white = _white(sample, mosaic.dtype.kind == "f", mosaic.dtype.itemsize)
@@ -107,7 +103,7 @@ def _windows(mosaic: Mosaic, targets: Targets) -> dict[int, TurnedWindow]:
 
 
 def _sample(mosaic: Mosaic, windows: list[TurnedWindow]) -> Points:
-    """The pixels with data from the middles of some plots."""
+    """Returns the pixels with data from the middles of some plots."""
     found = [np.empty((0, 3), np.float32)]
     for window in windows[:: -(-len(windows) // _SAMPLED_PLOTS)]:
         width, height = (int(np.clip(px, 1, _SAMPLE_PX)) for px in (window.width, window.height))
@@ -119,7 +115,7 @@ def _sample(mosaic: Mosaic, windows: list[TurnedWindow]) -> Points:
 
 
 def _white(sample: Points, is_float: bool, value_bytes: int) -> float:
-    """The least of the usual full scales that holds the sample, glints apart."""
+    """Guesses the value of white: the least usual range that holds nearly all the sample."""
     if value_bytes == 1:
         return 255
     bright = float(np.percentile(sample, 99.5)) if sample.size else np.inf

@@ -1,0 +1,1 @@
+"""The dataset folder while `crop` adds to it. Only `store.Store` is used from outside."""

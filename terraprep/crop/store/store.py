@@ -1,0 +1,257 @@
+"""The dataset as a run sees it: what is left to do, and a place to record what was done."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from terraprep.crop.result import Batch
+from terraprep.crop.store.day_counts import count_days
+from terraprep.crop.store.describe import describe
+from terraprep.crop.store.journal import Entry, read_entries
+from terraprep.crop.store.ledger import Ledger, split_counts
+from terraprep.crop.store.resume_index import Examined, ResumeIndex
+from terraprep.crop.store.rows import Labeller
+from terraprep.crop.store.writer import Writer
+from terraprep.dataset.archive_days import ArchiveDay
+from terraprep.dataset.claim import existing_dataset
+from terraprep.dataset.files import SPLITS, TABLE
+from terraprep.dataset.info import SplitCounts
+from terraprep.dataset.opening import Dataset
+from terraprep.dataset.skipped import Skip
+from terraprep.errors import TerraprepError
+from terraprep.imagery.inputs import Earlier, Ending, Input
+from terraprep.imagery.scene import Fate
+from terraprep.imagery.search import Imagery
+from terraprep.recipe.recipe import Recipe
+from terraprep.wording import in_brief
+
+_COMMIT_EVERY_S = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """How a run ended. In a dry run, `splits`, `labels` and the days cover only its source."""
+
+    name: str
+    splits: dict[str, SplitCounts]
+    labels: dict[str, set[int]]  # The classes that have images in each split.
+    examined: list[Examined]  # One for each image that the source offers.
+    other_days: Counter[str]
+    new_crops: int
+    new_bytes: int
+    skipped: list[Skip]
+    broken_streams: list[Skip]
+    archive_days: dict[str, ArchiveDay]
+    notes: list[str]
+
+
+class Store:
+    """A dataset folder that a run adds to. Unless `is_dry`, use it only with the folder's lock."""
+
+    def __init__(self, folder: Path, recipe: Recipe, *, is_dry: bool) -> None:
+        dataset = existing_dataset(folder)
+        self._folder, self._asked, self._labeller = folder, recipe, Labeller(recipe)
+        # Until a crop changes, a run that fails or is stopped leaves the dataset as it was.
+        self._stored = dataset and recipe.as_stored(dataset.info.recipe, str(folder))
+        self._has_begun, self._is_finished = False, bool(dataset and dataset.info.finished)
+        self._days = dataset.info.archive_days if dataset else {}
+        self._pending_names: set[str] = set()
+        self._broken_streams: list[Skip] = []
+        self._next_commit = 0.0
+        tables = _tables(dataset) if dataset else {}
+        self._writer = None if is_dry else Writer(folder, recipe.field, tables)
+        if self._writer and not dataset:
+            self._writer.forget_runs()  # `rm -r data/*` leaves their records behind.
+        index = ResumeIndex.read(folder) if dataset else ResumeIndex()
+        self._ledger = Ledger(folder, index, tables)
+        entries = read_entries(folder) if dataset else []
+        for entry in entries:
+            self._ledger.apply(entry)
+        if self._writer and self._writer.was_interrupted:
+            self._commit()
+        self._ledger.start_run()
+
+    def earlier(self) -> Earlier:
+        """Returns what earlier runs recorded about their inputs."""
+        facts = {key: each.facts for key, each in self._ledger.index.inputs.items() if each.facts}
+        return Earlier(str(self._folder), self._stored.options.dates if self._stored else {}, facts)
+
+    def archive_days(self) -> dict[str, ArchiveDay]:
+        """Counts the captures that have been read on each of the recipe's days."""
+        return count_days(self._asked, self._ledger, self._days)
+
+    @contextmanager
+    def adding(self, imagery: Imagery) -> Iterator[tuple[list[Input], Path | None]]:
+        """Gives the inputs that are left to do, and the folder in which to stage their crops.
+
+        If the block fails, what has been recorded is committed.
+        """
+        ledger, self._asked = self._ledger, imagery.recipe
+        ledger.skips.listed(imagery)
+        for each in imagery.inputs:
+            if each.facts:
+                ledger.index.record_of(each.key).facts = each.facts
+        inputs = list(ledger.pending(imagery.inputs, self._asked.wanted))
+        self._pending_names = {each.name for each in inputs}
+        self._next_commit = time.monotonic() + _COMMIT_EVERY_S
+        if self._writer is None:
+            yield inputs, None
+            return
+        try:
+            yield inputs, self._writer.new_staging()
+        except BaseException:
+            with suppress(OSError):  # On a full disk the journal keeps it for the next run.
+                if self._has_begun:
+                    self._commit()
+                self._writer.clear_staging()
+            raise
+        self._writer.clear_staging()
+
+    def record(self, batch: Batch) -> None:
+        """Takes a worker's results into the dataset."""
+        row_of = self._labeller.row if self._writer else self._labeller.short_row
+        entries = []
+        for result in batch.results:
+            entry = self._ledger.entry_for(result, batch.stream, row_of)
+            if self._writer and result.crop and entry.row:
+                entry.move = self._writer.move_of(result.crop.staged, entry.row)
+            entries.append(entry)
+        self._enter(entries)
+        if batch.stream and batch.ending:
+            self._end_stream(batch.stream, batch.ending)
+        is_due = time.monotonic() > self._next_commit
+        if self._writer and self._has_begun and (is_due or self._writer.lacks_a_table(entries)):
+            self._commit()
+            self._next_commit = time.monotonic() + _COMMIT_EVERY_S
+
+    def finish(self, imagery: Imagery) -> Tally:
+        """Ends the run, and marks the dataset as finished if the whole source could be read."""
+        ledger = self._ledger
+        notes = [note for each in imagery.inputs if each.replaces for note in self._replace(each)]
+        offered, other_days = self._offered(imagery)
+        examined = list(map(ledger.examined, offered))
+        has_crops = any(each.outcome.fate is Fate.CROPPED for each in examined)
+        if (has_crops or self._has_begun) and not self._broken_streams:
+            self._is_finished, self._stored = True, self._spanned()
+            ledger.index.unfinished -= imagery.files | {each.name for each in imagery.inputs}
+        if ledger.crops or self._has_begun:  # Even with no new crop, it records what was damaged.
+            self._commit()
+        crops, days = list(ledger.crops.values()), self._days
+        if self._writer is None:
+            crops = [ledger.crops[image] for image in offered & ledger.crops.keys()]
+            days = {day: count for day, count in days.items() if self._asked.wanted.has_day(day)}
+        elif not crops:
+            self._writer.discard()
+        return Tally(
+            name=(self._stored or self._asked).dataset_name(ledger.is_synthetic),
+            splits=split_counts(crops),
+            labels={s: {crop.label for crop in crops if crop.split == s} for s in SPLITS},
+            examined=examined,
+            other_days=other_days,
+            new_crops=len(ledger.new_crops),
+            new_bytes=sum(ledger.crops[image].size_bytes for image in ledger.new_crops),
+            skipped=ledger.skips.lines(),
+            broken_streams=self._broken_streams,
+            archive_days=days,
+            notes=notes + list(self._restaging_notes()),
+        )
+
+    def _spanned(self) -> Recipe:
+        return self._stored.spanning(self._asked) if self._stored else self._asked
+
+    def _begin(self) -> None:
+        if not self._has_begun:
+            self._has_begun, self._is_finished, self._stored = True, False, self._spanned()
+            self._ledger.index.unfinished |= self._pending_names
+            self._commit()
+
+    def _enter(self, entries: list[Entry]) -> None:
+        if any(entry.row or entry.withdrawn for entry in entries):
+            self._begin()
+        if self._writer:
+            self._writer.enter(entries)
+        for entry in entries:
+            self._ledger.apply(entry)
+
+    def _commit(self) -> None:
+        ledger, recipe = self._ledger, self._stored or self._asked
+        # A count seldom falls, so it waits until no stream can still turn out to be corrupt.
+        if self._is_finished and not ledger.is_synthetic:
+            self._days = count_days(recipe, ledger, self._days)
+        if self._writer:
+            info = describe(recipe, ledger, self._days, finished=self._is_finished)
+            self._writer.commit(info, ledger.skips.lines(), ledger.index)
+
+    def _end_stream(self, key: str, ending: Ending) -> None:
+        ledger = self._ledger
+        faults = [Skip(ending.path, ending.fault)] if ending.fault else []
+        ledger.skips.examined((), ending.unusable + faults)
+        if not faults:
+            ledger.index.record_of(key).other_days = ending.other_days
+            return
+        self._broken_streams += faults
+        # Compression checks its sum only at the end, so what was cut from it is cut again.
+        images = sorted(ledger.index.record_of(key).images)
+        del ledger.index.inputs[key]
+        if ending.is_corrupt:
+            self._enter([ledger.withdrawal(image, to_remake=True) for image in images])
+        if ledger.crops or self._has_begun:
+            self._begin()
+            self._commit()
+
+    def _replace(self, later: Input) -> Iterator[str]:
+        """Withdraws the crops of the scenes that an input replaces, where it gave one itself."""
+        ledger = self._ledger
+        plots = {ledger.crops[image].plot for image in later.images if ledger.has(image)}
+        for old in later.replaces:
+            crops = [image for image in ledger.crops if ledger.examined(image).scene.name == old]
+            outdone = [image for image in crops if ledger.crops[image].plot in plots]
+            self._enter([ledger.withdrawal(image, to_remake=False) for image in outdone])
+            if outdone:
+                yield f"{len(outdone):,} crops of {later.name} replace earlier ones."
+            if len(outdone) == len(crops):
+                del ledger.index.inputs[old]
+
+    def _offered(self, imagery: Imagery) -> tuple[set[str], Counter[str]]:
+        """Returns the source's images within the dates, and its captures on the other days."""
+        ledger, images, other_days = self._ledger, set[str](), imagery.other_days.copy()
+        has_day = self._asked.wanted.has_day
+        for each in imagery.inputs:
+            images.update(each.images)
+            if each.is_stream and (record := ledger.index.inputs.get(each.key)):
+                images.update(
+                    i for i in record.images if has_day(str(ledger.examined(i).scene.day))
+                )
+                other_days.update(record.other_days)
+        return images, other_days
+
+    def _restaging_notes(self) -> Iterator[str]:
+        if unfinished := self._ledger.index.unfinished:
+            yield (
+                f"An earlier run stopped before it finished {in_brief(sorted(unfinished))}. "
+                "Run again with those in --source."
+            )
+        if lost := self._ledger.lost_crops():
+            scenes = {self._ledger.examined(image).scene for image in lost}
+            names = in_brief(sorted({scene.day or scene.name for scene in scenes}))
+            yield (
+                "Crops that are missing or changed on disk, and that this source cannot remake: "
+                f"{len(lost):,}. Run again with {names} in --source."
+            )
+
+
+def _tables(dataset: Dataset) -> dict[str, pa.Table]:
+    """Returns the tables. If one is lost, going on would leave images with no label."""
+    for split, counts in dataset.info.counts.items():
+        folder = dataset.path / split
+        if counts.images and split not in dataset.tables and any(folder.glob("*/*")):
+            raise TerraprepError(
+                f"{folder / TABLE} is missing. Restore it from a copy, or delete all of {folder} "
+                "and make that split again from every day's source."
+            )
+    return dataset.tables

@@ -1,0 +1,95 @@
+"""The pictures that a mosaic gives to `overlay` and `align`."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import shapely
+from PIL import Image
+
+from terraprep.errors import TerraprepError
+from terraprep.field.plot import Field
+from terraprep.geometry.camera import PixelWindow
+from terraprep.geometry.lattice import Lattice
+from terraprep.geometry.turned import TurnedWindow
+from terraprep.imagery.mosaic.flight import Flight
+from terraprep.imagery.mosaic.raster_file import fits_in_memory, open_mosaic
+from terraprep.imagery.pictures import Backdrop, Patch, Sample, patch_sized
+from terraprep.imagery.scene import Damaged, Raster
+from terraprep.parallel import OnProgress
+from terraprep.sampling import spread
+from terraprep.tables.cells import spelling_key
+from terraprep.wording import in_brief
+
+_LONGEST_PX = 4000
+_MOST_PLOTS = 200
+_MOSAIC_PIXELS = 200_000_000
+
+
+def mosaic_samples(
+    field: Field, flights: Sequence[Flight], on_progress: OnProgress
+) -> Iterator[Sample]:
+    """Yields, for each mosaic, patches around plots from all over the field."""
+    lattice = Lattice.of(field.layout)
+    for done, flight in enumerate(flights, 1):
+        try:
+            yield Sample(flight.path, lattice, list(_patches(flight, lattice)))
+        except Damaged as error:
+            raise TerraprepError(f"{error.path}: {error.reason}. Copy it again.") from None
+        on_progress(done, len(flights))
+
+
+def _patches(flight: Flight, lattice: Lattice) -> Iterator[Patch]:
+    with open_mosaic(flight.file) as mosaic:
+        layout, pixel_m = lattice.layout, next(iter(flight.cuts.values())).window.ground_m_per_px
+        half = lattice.pitch / 2 + 2 * pixel_m
+        corners = np.array([(-1, -1), (1, -1), (-1, 1)]) * half @ lattice.axes
+        metres = layout.centres[:, None] + corners
+        lonlat = layout.ground.to_lonlat(shapely.points(metres.reshape(-1, 2)))
+        pixels = mosaic.to_pixels(shapely.get_coordinates(lonlat)).reshape(-1, 3, 2)
+        shape = mosaic.dataset.shape[::-1]
+        inside = np.flatnonzero(((pixels >= 0) & (pixels < shape)).all(axis=(1, 2)))
+        count = np.clip(_MOSAIC_PIXELS * pixel_m**2 // (4 * half.prod()), 8, _MOST_PLOTS)
+        for plot in filter(lattice.fits, spread(inside.tolist(), int(count))):
+            window = TurnedWindow.within(metres[plot], pixels[plot])
+            if not fits_in_memory(window):
+                continue
+            values, missing = mosaic.read(window)
+            if missing is None or missing.mean() < 0.01:
+                extent = np.multiply((window.width, window.height), window.ground_m_per_px)
+                rgb = patch_sized(Raster(values, missing, flight.white).rgb)
+                yield Patch(rgb, np.zeros(2), extent, is_perspective=False)
+
+
+def mosaic_backdrop(field: Field, flight: Flight, around: str | None) -> Backdrop:
+    """Returns a picture of all the plots in a mosaic, or of the ground around one."""
+    cuts = list(flight.cuts.values())
+    with open_mosaic(flight.file) as mosaic:
+        outlines = shapely.transform(field.layout.lonlat, mosaic.to_pixels)
+        shown = outlines[_plot_named(around, field) if around else [cut.plot for cut in cuts]]
+        reach = np.median(shapely.length(shown)) / 2
+        left, top, right, bottom = shapely.total_bounds(shapely.buffer(shown, reach)).astype(int)
+        area = mosaic.clipped(PixelWindow(*map(int, (left, top, right - left, bottom - top))))
+        if area is None:
+            raise TerraprepError(f"Plot {around} is outside {flight.path}. Choose another.")
+        # Large enough for a label to fit along a plot.
+        wanted = 40 / np.median(2 * shapely.area(shown) / shapely.length(shown))
+        scale = min(max(wanted, 1), _LONGEST_PX / max(area.width, area.height))
+        size = max(1, round(area.width * scale)), max(1, round(area.height * scale))
+        picture = Image.fromarray(Raster(*mosaic.overview(area, size), flight.white).rgb)
+
+    def placed(shapes: np.ndarray) -> np.ndarray:
+        return np.asarray(
+            shapely.transform(shapes, lambda xy: (xy - (area.left, area.top)) * scale)
+        )
+
+    crops = np.array([shapely.Polygon(cut.window.corners) for cut in cuts])
+    caption = [f"{flight.path}, {flight.day or 'undated'}: {len(crops):,} plots to crop."]
+    return Backdrop(picture, placed(outlines), placed(crops), None, caption)
+
+
+def _plot_named(name: str, field: Field) -> list[int]:
+    plots = [plot.name for plot in field.plots]
+    alike = [n for n, plot in enumerate(plots) if spelling_key(plot) == spelling_key(name)]
+    if not alike:
+        raise TerraprepError(f"No plot is named {name!r}. Give --around one of: {in_brief(plots)}.")
+    return [plots.index(name)] if name in plots else alike[:1]

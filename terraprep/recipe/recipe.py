@@ -1,0 +1,127 @@
+"""A recipe: everything that decides a dataset's pixels and labels."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+import orjson
+
+from terraprep.errors import TerraprepError
+from terraprep.field.design import NamedSelection
+from terraprep.field.plot import Field
+from terraprep.field.rows import planting_checksum
+from terraprep.geometry.camera import Camera
+from terraprep.recipe.options import JPEG_QUALITY, RECORDED, Options
+from terraprep.recipe.wanted import Wanted
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """A field, and the options with which to crop it. The field's outlines include the offset."""
+
+    field: Field
+    options: Options  # With what a season has built in, such as its dates, filled in.
+    notes: tuple[str, ...]  # What was left out or assumed.
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.field.classes
+
+    @property
+    def first_day(self) -> date | None:
+        return self.options.first_day
+
+    @property
+    def last_day(self) -> date | None:
+        return self.options.last_day
+
+    @property
+    def wanted(self) -> Wanted:
+        both: tuple[Camera, ...] = ("left", "right")
+        cameras = tuple(camera for camera in both if self.options.camera in (camera, "both"))
+        # Before the sowing, a plot's label would be wrong.
+        first = max(self.first_day or date.min, self.options.sown or date.min)
+        return Wanted(cameras, str(first), str(self.last_day or date.max))
+
+    @property
+    def selection(self) -> NamedSelection | None:
+        """Returns the field's well-known selection, as long as this recipe stays within it."""
+        known = self.field.design.selection
+        days = self.first_day or date.min, self.last_day or date.max
+        return known if known and known.covers(self.classes, *days) else None
+
+    def changed(self, **options: Any) -> "Recipe":
+        """Returns the recipe with other values for options that do not affect its field."""
+        return replace(self, options=self.options.changed(**options))
+
+    def dataset_name(self, synthetic: bool) -> str:
+        made_up = (self.selection or self.field.site).name + self.field.design.name_suffix
+        name = self.options.name or made_up
+        return f"synthetic-{name}" if synthetic else name
+
+    def record(self) -> dict[str, Any]:
+        """Returns the recipe as `dataset.json` records it."""
+        record: dict[str, Any] = {}
+        for key, option in RECORDED.items():
+            record[key] = getattr(self.options, option.name)
+            if key == "margin":  # Format 1 has this constant here, among the options.
+                record["jpeg_quality"] = JPEG_QUALITY if self.options.format == "jpeg" else None
+        record["dates"] = dict(sorted(self.options.dates.items()))
+        record |= self.field.site.constants() | self.field.design.record(self.classes)
+        record["planting_sha256"] = planting_checksum(self.field)
+        return dict(orjson.loads(orjson.dumps(record)))
+
+    def as_stored(self, earlier: dict[str, Any], folder: str) -> "Recipe":
+        """Returns this recipe with the dates and name of the record `earlier`.
+
+        A record of other pixels or labels is refused. An option that the record lacks had its
+        default then, and a constant that it lacks is not compared.
+        """
+        if "planting_sha256" not in earlier:
+            raise TerraprepError(f"{folder} was not made by crop. Choose another --out.")
+        may_change = {key: each for key, each in RECORDED.items() if each.recorded == "may change"}
+        then = {key: option.default for key, option in RECORDED.items()} | earlier
+        for key, value in self.record().items():
+            if key in then and key not in may_change and not _agrees(then[key], value):
+                raise TerraprepError(
+                    f"{folder} was made with {_difference(key, then[key], value)}. That would mix "
+                    "different pixels or labels. Repeat the command in its README.md, or choose "
+                    "another --out."
+                )
+        stored = Options(**{option.name: then[key] for key, option in may_change.items()})
+        return self.changed(**{o.name: getattr(stored, o.name) for o in may_change.values()})
+
+    def spanning(self, later: "Recipe") -> "Recipe":
+        """Returns the recipe of a dataset to which a run with the recipe `later` has added."""
+        return self.changed(
+            first_day=self.first_day and later.first_day and min(self.first_day, later.first_day),
+            last_day=self.last_day and later.last_day and max(self.last_day, later.last_day),
+            dates=self.options.dates | later.options.dates,
+            name=later.options.name or self.options.name,
+        )
+
+
+def _agrees(then: Any, now: Any) -> bool:
+    """Compares two values of a record, at any depth, apart from keys that only `now` has."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return all(key in now and _agrees(value, now[key]) for key, value in then.items())
+    if isinstance(then, list) and isinstance(now, list):
+        return len(then) == len(now) and all(map(_agrees, then, now))
+    return bool(then == now)
+
+
+def _difference(key: str, earlier: Any, now: Any) -> str:
+    if key == "cultivars" and earlier and now:
+        example = min(set(earlier) ^ set(now))
+        return f"other --cultivars ({len(earlier)} then, {len(now)} now; {example} is in only one)"
+    if key in ("cultivars", "design", "planting_sha256"):
+        return "other plots, labels, columns or another split than this run's"
+    if key not in RECORDED:
+        return f"a manifest whose {key} differs from this one's"
+    flag = f"--{RECORDED[key].flag}"
+    then, asked = (
+        f"no {flag}" if value is None else f"{flag} {re.sub('[][ ]', '', str(value))}"
+        for value in (earlier, now)
+    )
+    return f"{then}, and this run has {asked}"
