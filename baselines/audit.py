@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from baselines import options
+from baselines.cli import options
 
 _MOST_LISTED = 20
 
@@ -20,8 +20,8 @@ def main(data: str, out: Path | None, **given: Any) -> None:
     Example:
         python -m baselines.audit --data data/
     """
-    from baselines.auditing.run import audit_dataset, audit_folder
-    from baselines.machine import open_machine
+    from baselines.auditing.workflow import audit_dataset, audit_folder
+    from baselines.models.machine import open_machine
     from terraprep.dataset.reader import open_reader
 
     hardware, chosen = options.split_options(given)

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from baselines import options
+from baselines.cli import options
 
 
 @click.command(cls=options.Command)
@@ -16,12 +16,13 @@ def main(run: Path, **given: Any) -> None:
     Example:
         python -m baselines.evaluate runs/NAME --flips
     """
-    from baselines import results, runs
-    from baselines.machine import open_machine
+    from baselines.models.machine import open_machine
+    from baselines.scoring import results
+    from baselines.training import workflow
 
     hardware, chosen = options.split_options(given)
     with open_machine(hardware) as machine:
-        out, metrics = runs.evaluate(run, machine, **chosen)
+        out, metrics = workflow.evaluate(run, machine, **chosen)
         lines = [results.data_line(metrics["data"]), *results.score_lines(metrics)]
         machine.say("\n".join([*lines, f"Results: {out}"]))
 

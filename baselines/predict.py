@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from baselines import options
+from baselines.cli import options
 
 
 @click.command(cls=options.Command)
@@ -19,13 +19,13 @@ def main(run: Path, out: Path | None, **given: Any) -> None:
     Example:
         python -m baselines.predict runs/NAME --out submission.csv
     """
-    from baselines import runs
-    from baselines.machine import open_machine
+    from baselines.models.machine import open_machine
+    from baselines.training import workflow
 
     hardware, chosen = options.split_options(given)
     out = out or run / "submission.csv"
     with open_machine(hardware) as machine:
-        machine.say(f"Wrote {runs.predict(run, out, machine, **chosen):,} predictions to {out}")
+        machine.say(f"Wrote {workflow.predict(run, out, machine, **chosen):,} predictions to {out}")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from baselines import options
-from baselines.settings import NETWORKS, POOLINGS, Settings
+from baselines.cli import options
+from baselines.models.settings import NETWORKS, POOLINGS, Settings
 
 _CELLS = [f"{model}-{pool}" for model in NETWORKS for pool in POOLINGS]
 # Table 1's nine, and static outlier pooling for Figure 6.
@@ -44,8 +44,8 @@ def main(
         rates |= dict.fromkeys([_cell(named)] if named else chosen_cells, _rate(rate))
     swept = sorted(set(map(_rate, _items(sweep))))
 
-    from baselines.machine import open_machine
-    from baselines.table_one import Plan, reproduce
+    from baselines.models.machine import open_machine
+    from baselines.training.table_one import Plan, reproduce
     from terraprep.dataset.reader import open_reader
 
     hardware, chosen = options.split_options(given)

@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from baselines import options
-from baselines.settings import LAYERS, MODELS, POOLINGS, Settings
+from baselines.cli import options
+from baselines.models.settings import LAYERS, MODELS, POOLINGS, Settings
 
 
 @click.command(cls=options.Command)
@@ -29,17 +29,18 @@ def main(data: str, out: Path | None, **given: Any) -> None:
         python -m baselines.train
         python -m baselines.train --data demo/data --model forest
     """
-    from baselines import results, runs
-    from baselines.machine import open_machine
+    from baselines.models.machine import open_machine
+    from baselines.scoring import results
+    from baselines.training import workflow
     from terraprep.dataset.reader import open_reader
 
     hardware, chosen = options.split_options(given)
     reader = open_reader(data)
-    settings = runs.resolve(Settings(**chosen), reader)
+    settings = workflow.resolve(Settings(**chosen), reader)
     folder = out or Path("runs", settings.run_name(reader.fingerprint))
     with open_machine(hardware) as machine:
         machine.say(results.data_line(results.data_record(reader)))
-        metrics = runs.train(settings, reader, folder, machine)
+        metrics = workflow.train(settings, reader, folder, machine)
         if not reader.rows["test"]:
             machine.say("The dataset has no test images, so there is no score.")
         machine.say("\n".join([*results.score_lines(metrics), f"Results: {folder}"]))

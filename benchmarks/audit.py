@@ -18,8 +18,8 @@ from baselines.auditing.findings import swaps
 from baselines.auditing.likeness import Likeness
 from baselines.auditing.ranking import Ranking, rank
 from baselines.auditing.sample import Sample, Unit, sample_of
-from baselines.machine import open_machine
-from baselines.settings import Hardware
+from baselines.models.machine import open_machine
+from baselines.models.settings import Hardware
 from terraprep.dataset.reader import open_reader
 from terraprep.geometry.coordinates import GantryPoint
 

@@ -6,12 +6,12 @@ import time
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
-from baselines.holdout import observation_of
-from baselines.image_cache import ImageCache
-from baselines.machine import open_machine
-from baselines.settings import Hardware, Settings
-from baselines.trees import grow_forest
-from baselines.window_features import WindowFeatures
+from baselines.data.image_cache import ImageCache
+from baselines.data.splits import observation_of
+from baselines.data.window_features import WindowFeatures
+from baselines.models.machine import open_machine
+from baselines.models.settings import Hardware, Settings
+from baselines.models.trees import grow_forest
 from terraprep.dataset.reader import open_reader
 
 CHOICES = [

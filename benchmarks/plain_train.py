@@ -14,8 +14,8 @@ import torch
 from PIL import Image
 from torchvision import transforms
 
-from baselines.network import BRANCHES
-from baselines.pooling import Pooling
+from baselines.models.network import BRANCHES
+from baselines.models.pooling import Pooling
 
 FOLDER, MODEL, EPOCHS, BATCH = Path(sys.argv[1], "train"), sys.argv[2], *map(int, sys.argv[3:])
 VIEWS = {"whole": (512, 1), "crops": (1024, 4)}

@@ -7,15 +7,15 @@ from datetime import date
 import numpy as np
 import pytest
 
-from baselines.holdout import hold_out
-from baselines.machine import open_machine
-from baselines.network import Network
-from baselines.scores import score
-from baselines.settings import Hardware, Settings
-from baselines.stepper import images_that_fit
-from baselines.trees import TREES, grow_forest, grow_tree
-from baselines.views import centre_views, random_views
-from baselines.window_features import windows
+from baselines.data.splits import hold_out
+from baselines.data.views import centre_views, random_views
+from baselines.data.window_features import windows
+from baselines.models.machine import open_machine
+from baselines.models.network import Network
+from baselines.models.settings import Hardware, Settings
+from baselines.models.trees import TREES, grow_forest, grow_tree
+from baselines.scoring.scores import score
+from baselines.training.stepper import images_that_fit
 
 PLACES = np.dstack([*np.mgrid[:200, :128], np.zeros((200, 128))]).astype(np.uint8)
 

@@ -136,7 +136,8 @@ def test_a_host_with_no_compiler_trains_without_it_unless_it_was_asked_for(
     cropped, run, tmp_path, asked
 ):
     code = """if True:
-        from baselines import compiling, train
+        from baselines import train
+        from baselines.training import compiling
         compiling.STEPS_WORTH_COMPILING["cpu"] = 1  # As for a long run on a GPU.
         train.main()
     """

@@ -18,7 +18,7 @@ def test_the_default_model_trains_within_16_gb(tmp_path, options):
     write_dataset(tmp_path / "data", 60, tmp_path, seed=0)
     code = """if True:
         import torch
-        from baselines.machine import Machine
+        from baselines.models.machine import Machine
         from baselines.train import main
         total = torch.cuda.get_device_properties(0).total_memory
         torch.cuda.set_per_process_memory_fraction(min(1.0, 15e9 / total))

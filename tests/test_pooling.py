@@ -3,9 +3,9 @@
 import pytest
 import torch
 
-from baselines.network import Network
-from baselines.pooling import Pooling
-from baselines.settings import Settings
+from baselines.models.network import Network
+from baselines.models.pooling import Pooling
+from baselines.models.settings import Settings
 
 # Mean 2.1, sample deviation 4.202: the threshold is 10.5, which 11 passes and 9 does not.
 CHANNEL = [0.0] * 7 + [1.0, 9.0, 11.0]

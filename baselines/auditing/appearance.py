@@ -6,11 +6,11 @@ from statistics import median
 import numpy as np
 
 from baselines.auditing.sample import Sample
-from baselines.clock import Clock
-from baselines.image_cache import ImageCache
-from baselines.machine import Machine
-from baselines.settings import Settings
-from baselines.window_features import WindowFeatures
+from baselines.data.image_cache import ImageCache
+from baselines.data.window_features import WindowFeatures
+from baselines.models.machine import Machine
+from baselines.models.settings import Settings
+from baselines.training.progress import Progress
 from terraprep.dataset.reader import Reader
 from terraprep.dataset.schema import Row
 
@@ -33,12 +33,12 @@ def image_features(
             reader, split, list(_rows(sample, split)), [settings.size], machine
         )
     starts, found = range(0, len(rows), _IMAGES_A_CHUNK), dict[str, np.ndarray]()
-    clock = Clock(len(starts), machine.say)
+    progress = Progress(len(starts), machine.say)
     for start in starts:
         chunk = rows[start : start + _IMAGES_A_CHUNK]
         features, images = network.of(chunk)
         found |= {row["image_id"]: features[images == n].mean(0) for n, row in enumerate(chunk)}
-        clock.tick()
+        progress.tick()
     return found
 
 

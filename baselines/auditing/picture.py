@@ -7,7 +7,7 @@ from textwrap import fill, shorten
 import numpy as np
 from matplotlib.figure import Figure
 
-from baselines.figures import save_figure
+from baselines.scoring.figures import save_figure
 from terraprep.dataset.audit import Audit
 
 _MOST_SUSPECTS = 8

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from baselines.image_cache import ImageCache
-from baselines.machine import Machine
-from baselines.network import BRANCHES, Views
-from baselines.settings import Settings
+from baselines.data.image_cache import ImageCache
+from baselines.models.machine import Machine
+from baselines.models.network import BRANCHES, Views
+from baselines.models.settings import Settings
 from terraprep.dataset.schema import Row
 
 # Views across the shorter side: the whole image is one, and crops are two by two.

@@ -2,7 +2,7 @@
 
 import torch
 
-from baselines.machine import Machine
+from baselines.models.machine import Machine
 from terraprep.dataset import TerraprepError
 
 # By kind of device: the steps from which compiling repays its own time.

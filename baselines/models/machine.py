@@ -12,7 +12,7 @@ import click
 import torch
 from torch import Tensor, distributed, nn
 
-from baselines.settings import Hardware
+from baselines.models.settings import Hardware
 from terraprep.dataset import TerraprepError
 
 Module = TypeVar("Module", bound=nn.Module)

@@ -8,23 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from baselines import leaks, results, run_folder
-from baselines.figures import draw_curves
-from baselines.holdout import has_observations, hold_out
-from baselines.image_cache import ImageCache
-from baselines.machine import Machine
-from baselines.network_model import NetworkModel
-from baselines.run_folder import CHECKPOINT, FEATURES, METRICS, RunRecord
-from baselines.scores import score
-from baselines.settings import Settings
-from baselines.views import cached_sides
+from baselines.data import leaks
+from baselines.data.image_cache import ImageCache
+from baselines.data.splits import has_observations, hold_out
+from baselines.data.views import cached_sides
+from baselines.models.machine import Machine
+from baselines.models.settings import Settings
+from baselines.scoring import results
+from baselines.scoring.figures import draw_curves
+from baselines.scoring.scores import score
+from baselines.training import run_folder
+from baselines.training.network_classifier import NetworkClassifier
+from baselines.training.run_folder import CHECKPOINT, FEATURES, METRICS, RunRecord
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.atomic import write_json
 from terraprep.dataset.files import require_replaceable
 from terraprep.dataset.reader import Reader, open_reader
 
 if TYPE_CHECKING:
-    from baselines.forest_model import ForestModel
+    from baselines.training.forest_classifier import ForestClassifier
 
 
 def resolve(settings: Settings, reader: Reader) -> Settings:
@@ -141,9 +143,13 @@ def _score_test_split(
     return settings, reader, model.probabilities(reader.rows["test"], settings.flips)
 
 
-def _model(record: RunRecord, machine: Machine, pretrained: bool) -> "NetworkModel | ForestModel":
+def _model(
+    record: RunRecord, machine: Machine, pretrained: bool
+) -> "NetworkClassifier | ForestClassifier":
     if not record.settings.is_forest:
-        return NetworkModel(record.settings, len(record.classes), machine, pretrained)
-    from baselines.forest_model import ForestModel  # A GPU host may have no scikit-learn.
+        return NetworkClassifier(record.settings, len(record.classes), machine, pretrained)
+    from baselines.training.forest_classifier import (
+        ForestClassifier,  # A GPU host may have no scikit-learn.
+    )
 
-    return ForestModel(record.settings, len(record.classes), machine, pretrained)
+    return ForestClassifier(record.settings, len(record.classes), machine, pretrained)

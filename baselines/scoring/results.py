@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from baselines.figures import draw_confusion
-from baselines.holdout import has_observations, observation_of
-from baselines.scores import by_observation, ranked, score
+from baselines.data.splits import has_observations, observation_of
+from baselines.scoring.figures import draw_confusion
+from baselines.scoring.scores import by_observation, ranked, score
 from terraprep.dataset.atomic import write_bytes
 from terraprep.dataset.reader import Reader
 from terraprep.dataset.schema import Row

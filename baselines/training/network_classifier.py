@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from baselines.clock import Clock, duration
-from baselines.holdout import Holdout
-from baselines.image_cache import ImageCache
-from baselines.machine import Machine
-from baselines.network import Network
-from baselines.run_folder import CHECKPOINT, WEIGHTS, load_tensors, save_tensors
-from baselines.settings import Settings
-from baselines.stepper import Stepper, images_that_fit
-from baselines.views import ViewSet, flipped
+from baselines.data.image_cache import ImageCache
+from baselines.data.splits import Holdout
+from baselines.data.views import ViewSet, flipped
+from baselines.models.machine import Machine
+from baselines.models.network import Network
+from baselines.models.settings import Settings
+from baselines.training.progress import Progress, duration
+from baselines.training.run_folder import CHECKPOINT, WEIGHTS, load_tensors, save_tensors
+from baselines.training.stepper import Stepper, images_that_fit
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.schema import Row
 
 
-class NetworkModel:
+class NetworkClassifier:
     def __init__(
         self, settings: Settings, classes: int, machine: Machine, pretrained: bool
     ) -> None:
@@ -40,10 +40,10 @@ class NetworkModel:
             raise TerraprepError(f"A batch of {batch} is too small to share. Use fewer processes.")
         stepper = Stepper(self.module, settings, machine, len(rows) // batch * settings.epochs)
         history = self._resume(folder / CHECKPOINT, stepper)
-        clock = Clock(len(rows) // batch * (settings.epochs - len(history)), machine.say)
+        progress = Progress(len(rows) // batch * (settings.epochs - len(history)), machine.say)
         for epoch in range(len(history), settings.epochs):
             start = time.monotonic()
-            figures = self._train_epoch(epoch, rows, batch, stepper, clock)
+            figures = self._train_epoch(epoch, rows, batch, stepper, progress)
             if holdout.validation:
                 guesses = self.probabilities(holdout.validation, flips=False).argmax(1)
                 hits = guesses == [row["label"] for row in holdout.validation]
@@ -76,7 +76,7 @@ class NetworkModel:
         self.module.load_state_dict(load_tensors(folder / WEIGHTS))
 
     def _train_epoch(
-        self, epoch: int, rows: Sequence[Row], batch: int, stepper: Stepper, clock: Clock
+        self, epoch: int, rows: Sequence[Row], batch: int, stepper: Stepper, progress: Progress
     ) -> dict[str, float]:
         """Seeded afresh, so that a resumed run draws what an unbroken one would."""
         settings, machine = self._settings, self._machine
@@ -100,7 +100,7 @@ class NetworkModel:
         ):
             sums += stepper.learn(views, truth, batch, ends_batch=n in last_parts)
             if n in last_parts:
-                clock.tick()
+                progress.tick()
         machine.share_buffers(self.module)
         loss, hits, seen = machine.total(sums).tolist()
         if not math.isfinite(loss):

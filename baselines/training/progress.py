@@ -11,7 +11,7 @@ def duration(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
 
 
-class Clock:
+class Progress:
     """Leaves the first step out of its rate, since that one warms up or compiles."""
 
     def __init__(self, steps: int, say: Callable[[str], None]) -> None:

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from baselines.compiling import should_compile
-from baselines.machine import Machine
-from baselines.network import Network, Views
-from baselines.settings import Settings
-from baselines.views import blank_views
+from baselines.data.views import blank_views
+from baselines.models.machine import Machine
+from baselines.models.network import Network, Views
+from baselines.models.settings import Settings
+from baselines.training.compiling import should_compile
 
 _USABLE_MEMORY = 0.7  # The rest is for gradients in flight, workspaces and fragmentation.
 

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from baselines.pooling import Pooling
-from baselines.settings import Settings
-from baselines.trunk import Trunk
+from baselines.models.pooling import Pooling
+from baselines.models.settings import Settings
+from baselines.models.trunk import Trunk
 
 BRANCHES = {"whole": ("whole",), "crops": ("crops",), "multires": ("whole", "crops")}
 # For each branch, bytes of shape (batch, views, size, size, 3): one view, or four crops.

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from baselines.settings import Settings
+from baselines.models.settings import Settings
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.schema import Row
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from baselines import results, run_folder, runs
-from baselines.clock import duration
-from baselines.figures import draw_curves
-from baselines.holdout import hold_out
-from baselines.machine import Machine
-from baselines.settings import NETWORKS, Settings
-from baselines.stepper import seconds_an_image
+from baselines.data.splits import hold_out
+from baselines.models.machine import Machine
+from baselines.models.settings import NETWORKS, Settings
+from baselines.scoring import results
+from baselines.scoring.figures import draw_curves
+from baselines.training import run_folder, workflow
+from baselines.training.progress import duration
+from baselines.training.stepper import seconds_an_image
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.atomic import write_bytes
 from terraprep.dataset.card import markdown_table
@@ -75,14 +76,14 @@ def reproduce(plan: Plan, reader: Reader, machine: Machine) -> str:
     rows = []
     for cell in plan.cells:
         tried = {
-            settings.lr: runs.train(settings, reader, folder, machine)["validation"]["accuracy"]
+            settings.lr: workflow.train(settings, reader, folder, machine)["validation"]["accuracy"]
             for settings, folder in plan.trials(cell)
         }
         settings, folder = plan.final(cell, max(tried, key=tried.__getitem__, default=None))
         origin = "given" if cell in plan.rates else "swept" if plan.sweep else _NOT_TUNED
-        rows.append(_Result(settings, runs.train(settings, reader, folder, machine), origin))
+        rows.append(_Result(settings, workflow.train(settings, reader, folder, machine), origin))
         if plan.submissions and not (folder / "submission.csv").exists():
-            runs.predict(folder, folder / "submission.csv", machine, reader.location)
+            workflow.predict(folder, folder / "submission.csv", machine, reader.location)
     rows += _earlier_results(plan, reader)
     text = _report(plan, reader, rows)
     if machine.rank == 0:
@@ -95,18 +96,18 @@ def reproduce(plan: Plan, reader: Reader, machine: Machine) -> str:
 
 def _seconds_left(plan: Plan, reader: Reader, machine: Machine) -> float:
     """Also refuses, before any training, a run that could not start."""
-    total, speeds, record = 0.0, {}, runs.record_of(plan.base, reader)
+    total, speeds, record = 0.0, {}, workflow.record_of(plan.base, reader)
     for cell in plan.cells:
         trials = plan.trials(cell)
         finals = [plan.final(cell, settings.lr) for settings, _ in trials] or [plan.final(cell)]
         for settings, folder in trials + finals:
             run_folder.require_same_run(
-                folder, replace(record, settings=runs.resolve(settings, reader))
+                folder, replace(record, settings=workflow.resolve(settings, reader))
             )
         to_do = [settings for settings, folder in trials if not run_folder.read_metrics(folder)]
         if to_do or not any(run_folder.read_metrics(folder) for _, folder in finals):
             to_do.append(finals[0][0])
-        for settings in (runs.resolve(each, reader) for each in to_do):
+        for settings in (workflow.resolve(each, reader) for each in to_do):
             if settings.model not in speeds:
                 speeds[settings.model] = seconds_an_image(settings, machine)
             holdout = hold_out(reader.rows["train"], settings)
@@ -126,7 +127,7 @@ def _earlier_results(plan: Plan, reader: Reader) -> Iterator[_Result]:
         if cell in plan.cells or record.settings.is_forest or not metrics:
             continue
         is_same_data = record.data["fingerprint"] == reader.fingerprint
-        if is_same_data and record.settings == runs.resolve(plan.final(cell, rate)[0], reader):
+        if is_same_data and record.settings == workflow.resolve(plan.final(cell, rate)[0], reader):
             was_swept = (plan.folder / "sweep" / path.parent.name).exists()
             yield _Result(record.settings, metrics, "swept" if was_swept else _NOT_TUNED)
 
@@ -156,7 +157,7 @@ def _report(plan: Plan, reader: Reader, outcomes: Sequence[_Result]) -> str:
                 f"{outcome.settings.lr:g}, {outcome.rate_origin}",
             )
         )
-    ours = runs.resolve(plan.base, reader)
+    ours = workflow.resolve(plan.base, reader)
     start = "pretrained" if ours.pretrained else "not pretrained"
     paragraphs = [
         markdown_table(("Cell", "Ours", "95% interval", "Paper (quoted)", "Learning rate"), rows),

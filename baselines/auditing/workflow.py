@@ -8,8 +8,8 @@ from baselines.auditing.likeness import Likeness
 from baselines.auditing.picture import draw_suspects
 from baselines.auditing.ranking import rank
 from baselines.auditing.sample import sample_of
-from baselines.image_cache import ImageCache
-from baselines.machine import Machine
+from baselines.data.image_cache import ImageCache
+from baselines.models.machine import Machine
 from terraprep.dataset import TerraprepError, os_errors_explained
 from terraprep.dataset.audit import Audit, write_audit
 from terraprep.dataset.files import REPORT, refuse_among_images

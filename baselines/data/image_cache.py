@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from baselines.machine import Machine
+from baselines.models.machine import Machine
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.atomic import replacing
 from terraprep.dataset.images import UnreadableImage, decode_image

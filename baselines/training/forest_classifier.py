@@ -8,13 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from baselines.clock import Clock
-from baselines.holdout import Holdout
-from baselines.machine import Machine
-from baselines.run_folder import FEATURES, FORESTS, WEIGHTS, damaged, load_tensors, save_tensors
-from baselines.settings import Settings
-from baselines.trees import Forest, grow_forest
-from baselines.window_features import WindowFeatures
+from baselines.data.splits import Holdout
+from baselines.data.window_features import WindowFeatures
+from baselines.models.machine import Machine
+from baselines.models.settings import Settings
+from baselines.models.trees import Forest, grow_forest
+from baselines.training.progress import Progress
+from baselines.training.run_folder import (
+    FEATURES,
+    FORESTS,
+    WEIGHTS,
+    damaged,
+    load_tensors,
+    save_tensors,
+)
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.atomic import replacing
 from terraprep.dataset.schema import Row
@@ -22,7 +29,7 @@ from terraprep.dataset.schema import Row
 _IMAGES_A_CHUNK = 64
 
 
-class ForestModel:
+class ForestClassifier:
     def __init__(
         self, settings: Settings, classes: int, machine: Machine, pretrained: bool
     ) -> None:
@@ -37,7 +44,7 @@ class ForestModel:
         for row in holdout.training:
             by_content.setdefault(_content(row), []).append(row)
         steps = sum(math.ceil(len(rows) / _IMAGES_A_CHUNK) for rows in by_content.values())
-        clock, windows = Clock(steps, self._machine.say), {}
+        progress, windows = Progress(steps, self._machine.say), {}
         for number, (content, rows) in enumerate(sorted(by_content.items())):
             features: list[np.ndarray] = []
             labels: list[int] = []
@@ -48,7 +55,7 @@ class ForestModel:
                 )
                 features.append(found)
                 labels += (chunk[image]["label"] for image in images)
-                clock.tick()
+                progress.tick()
             self._forests[content] = grow_forest(
                 np.concatenate(features), np.array(labels), self._settings.seed, self._machine.cores
             )

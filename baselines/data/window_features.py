@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from baselines.image_cache import ImageCache
-from baselines.machine import Machine
-from baselines.settings import Settings
-from baselines.trunk import Trunk
-from baselines.views import flipped
+from baselines.data.image_cache import ImageCache
+from baselines.data.views import flipped
+from baselines.models.machine import Machine
+from baselines.models.settings import Settings
+from baselines.models.trunk import Trunk
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.schema import Row
 

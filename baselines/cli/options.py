@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from baselines.settings import Hardware
+from baselines.models.settings import Hardware
 from terraprep.dataset import errors_as_messages
 
 Decorator = Callable[[Any], Any]

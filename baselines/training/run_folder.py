@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from baselines.settings import Settings
+from baselines.models.settings import Settings
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.atomic import write_bytes, write_json
 from terraprep.dataset.lock import locked

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.holdout import has_observations, observation_of
+from baselines.data.splits import has_observations, observation_of
 from terraprep.dataset.schema import Row
 
 _RESAMPLES = 2000

@@ -1,0 +1,1 @@
+"""What the commands share. It never imports PyTorch, so that `--help` is fast."""

@@ -1,0 +1,1 @@
+"""Turning class probabilities into scores, result files and figures."""
