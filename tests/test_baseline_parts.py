@@ -2,10 +2,12 @@
 
 import gc
 import weakref
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 import pytest
+from helpers import REPOSITORY
 
 from baselines.data.splits import hold_out
 from baselines.data.views import centre_views, random_views
@@ -15,7 +17,9 @@ from baselines.models.network import Network
 from baselines.models.settings import Hardware, Settings
 from baselines.models.trees import TREES, grow_forest, grow_tree
 from baselines.scoring.scores import score
+from baselines.training import run_folder
 from baselines.training.stepper import images_that_fit
+from terraprep.dataset import TerraprepError
 
 PLACES = np.dstack([*np.mgrid[:200, :128], np.zeros((200, 128))]).astype(np.uint8)
 
@@ -120,3 +124,31 @@ def test_measuring_memory_keeps_none():
     del network
     gc.collect()
     assert weight() is None
+
+
+@dataclass(frozen=True, slots=True)
+class LaterSettings(Settings):
+    """The settings of a later version, which has one more."""
+
+    weight_decay: float = 0.0
+
+
+@pytest.mark.parametrize("kind", [Settings, LaterSettings])
+def test_a_run_has_the_name_that_version_0_1_0_gave_it(kind):
+    network = kind().resolved(has_observations=False)
+    forest = kind("forest", seed=3, min_vote=2.5).resolved(has_observations=True)
+    assert network.run_name("0123456789abcdef") == "multires-dynamic-001ce1"
+    assert forest.run_name("0123456789abcdef") == "forest-pool-de4551"
+
+
+def test_a_new_setting_makes_another_run_only_when_it_is_changed(monkeypatch):
+    monkeypatch.setattr(run_folder, "Settings", LaterSettings)
+    folder = REPOSITORY / "tests/format-1/network"
+    stored = run_folder.read_record(folder)
+    assert stored.settings.weight_decay == 0
+    run_folder.require_same_run(folder, stored)
+
+    changed = replace(stored.settings, weight_decay=0.1)
+    assert changed.run_name("data") != stored.settings.run_name("data")
+    with pytest.raises(TerraprepError, match=r"another run \(weight_decay 0.0, not 0.1\)"):
+        run_folder.require_same_run(folder, replace(stored, settings=changed))

@@ -18,11 +18,20 @@ _BACKBONES = {
 }
 _NETWORK_ONLY = ("pool", "epochs", "batch", "lr")
 _FOREST_ONLY = ("layer", "min_vote")
+# The settings of version 0.1.0, in the order that every run's name hashes them. Never change these.
+_ALWAYS_HASHED = (
+    "model backbone size validation pretrained seed flips use_test pool epochs batch lr layer "
+    "min_vote"
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """All that defines a run's result. `resolved` fills in the three that depend on the model."""
+    """Everything that defines a run's result.
+
+    A new field's default must mean what runs did without it, and `resolved` must leave that default
+    alone. Stored runs then keep their names, and still open and resume.
+    """
 
     model: str = "multires"
     backbone: str = ""
@@ -68,8 +77,13 @@ class Settings:
         )
 
     def run_name(self, fingerprint: str) -> str:
-        """The same for the same run, so that repeating a command resumes it."""
-        return f"{self.cell}-{hashlib.sha256(f'{self}{fingerprint}'.encode()).hexdigest()[:6]}"
+        """Returns a name that depends only on the settings and the data, so that a run resumes."""
+        names = _ALWAYS_HASHED.split()
+        changed = {f.name for f in fields(self) if getattr(self, f.name) != f.default}
+        names += sorted(changed - set(names))
+        values = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+        digest = hashlib.sha256(f"Settings({values}){fingerprint}".encode()).hexdigest()
+        return f"{self.cell}-{digest[:6]}"
 
 
 @dataclass(frozen=True, slots=True)
