@@ -7,6 +7,7 @@ from datetime import date
 
 import numpy as np
 import pytest
+import torch
 from helpers import REPOSITORY
 
 from baselines.data.splits import hold_out
@@ -18,7 +19,7 @@ from baselines.models.settings import Hardware, Settings
 from baselines.models.trees import TREES, grow_forest, grow_tree
 from baselines.scoring.scores import score
 from baselines.training import run_folder
-from baselines.training.stepper import images_that_fit
+from baselines.training.stepper import Stepper, images_that_fit
 from terraprep.dataset import TerraprepError
 
 PLACES = np.dstack([*np.mgrid[:200, :128], np.zeros((200, 128))]).astype(np.uint8)
@@ -124,6 +125,57 @@ def test_measuring_memory_keeps_none():
     del network
     gc.collect()
     assert weight() is None
+
+
+BATCH_NORM = Settings("whole", "test_resnet", 64, pool="avg")
+LABELS = torch.tensor([0, 1, 1, 0, 1])
+WHOLE, PARTS = [[0, 1, 2, 3, 4]], [[0, 1], [2, 3], [4]]
+
+
+def network_and_pixels(is_frozen):
+    """Returns the same network and batch each time. A frozen one uses its stored statistics."""
+    torch.manual_seed(0)
+    network = Network(BATCH_NORM, classes=2, pretrained=False).train(not is_frozen)
+    norms = [each for each in network.modules() if isinstance(each, torch.nn.BatchNorm2d)]
+    assert norms
+    for norm in norms:
+        torch.nn.init.ones_(norm.weight)  # timm starts some at zero, which hides their blocks.
+    return network, torch.randint(256, (5, 1, 64, 64, 3), dtype=torch.uint8)
+
+
+def gradients_and_statistics(network):
+    gradients = torch.cat([weight.grad.flatten() for weight in network.parameters()])
+    return gradients, torch.cat([buffer.flatten() for buffer in network.buffers()])
+
+
+def accumulated(parts, is_frozen=False):
+    """Returns the gradients and statistics at the one step that `Stepper` takes for a batch."""
+    network, pixels = network_and_pixels(is_frozen)
+    steps = []
+    with open_machine(Hardware(device="cpu", precision="float32")) as machine:
+        stepper = Stepper(network, BATCH_NORM, machine, steps=1)
+        stepper.optimiser.register_step_pre_hook(
+            lambda *_: steps.append(gradients_and_statistics(network))
+        )
+        for part in parts:
+            stepper.learn({"whole": pixels[part]}, LABELS[part], 5, ends_batch=part is parts[-1])
+    [step] = steps
+    return step
+
+
+def test_micro_batches_have_their_own_batch_norm_statistics_as_in_a_plain_loop():
+    network, pixels = network_and_pixels(is_frozen=False)
+    logits = torch.cat([network({"whole": pixels[part]}) for part in PARTS])
+    torch.nn.functional.cross_entropy(logits, LABELS).backward()
+    torch.testing.assert_close(accumulated(PARTS), gradients_and_statistics(network))
+    for of_parts, of_whole in zip(accumulated(PARTS), accumulated(WHOLE), strict=True):
+        assert not torch.allclose(of_parts, of_whole, atol=1e-2)
+
+
+def test_micro_batches_equal_the_whole_batch_when_batch_norm_is_frozen():
+    torch.testing.assert_close(
+        accumulated(PARTS, is_frozen=True), accumulated(WHOLE, is_frozen=True)
+    )
 
 
 @dataclass(frozen=True, slots=True)

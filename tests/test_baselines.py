@@ -100,7 +100,15 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(dataset, run, tm
     assert same_weights(run, tmp_path / "unbroken", rtol=0, atol=0)
 
 
-def test_parts_of_a_batch_and_two_processes_learn_what_one_batch_does(dataset, source, tmp_path):
+def test_with_batch_norm_the_micro_batch_changes_what_is_learnt(dataset, tmp_path):
+    for images, passes in ((4, 6), (2, 12)):  # Two epochs of three batches.
+        call(train, "--data", dataset, *QUICK, "--micro-batch", images, "--out", images)
+        weights = torch.load(tmp_path / f"{images}/weights.pt")
+        assert weights["trunks.whole.body.bn1.num_batches_tracked"] == passes
+    assert not same_weights(tmp_path / "4", tmp_path / "2", atol=1e-3)
+
+
+def test_without_batch_norm_parts_and_two_processes_learn_what_one_batch_does(source, tmp_path):
     files = {}
     for n in range(12):  # Seven test images cannot be shared evenly.
         files |= plant(f"{'train' if n < 5 else 'test'}/{n}", ClassId=n % 2)
