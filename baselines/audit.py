@@ -1,9 +1,9 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
 from baselines.cli import options
+from baselines.models.settings import Hardware
 
 _MOST_LISTED = 20
 
@@ -13,7 +13,7 @@ _MOST_LISTED = 20
 @click.option("--out", type=click.Path(path_type=Path), help="A folder.  [default: DATA/report]")
 @click.option("--backbone", metavar="NAME", help="Any timm model.  [default: resnet18.tv_in1k]")
 @options.inference_hardware
-def main(data: str, out: Path | None, **given: Any) -> None:
+def main(data: str, out: Path | None, backbone: str | None, hardware: Hardware) -> None:
     """Find plots that do not look like their replicate: sown wrongly, or swapped.
 
     \b
@@ -24,11 +24,10 @@ def main(data: str, out: Path | None, **given: Any) -> None:
     from baselines.models.machine import open_machine
     from terraprep.dataset.reader import open_reader
 
-    hardware, chosen = options.split_options(given)
     reader = open_reader(data)
     folder = audit_folder(reader, out)
     with open_machine(hardware) as machine:
-        audit = audit_dataset(reader, folder, machine, **chosen)
+        audit = audit_dataset(reader, folder, machine, backbone or "")
     for rank, suspect in enumerate(audit.flagged[:_MOST_LISTED], 1):
         click.echo(f"{rank}. {suspect.name}: {suspect.verdict}")
     click.echo("\n".join([*audit.notes, f"Wrote audit.json and audit.png in {folder}"]))

@@ -1,15 +1,15 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
 from baselines.cli import options
+from baselines.models.settings import Hardware
 
 
 @click.command(cls=options.Command)
 @options.finished_run
 @options.hardware
-def main(run: Path, **given: Any) -> None:
+def main(run: Path, data: str | None, flips: bool | None, hardware: Hardware) -> None:
     """Score a finished run on a test split.
 
     \b
@@ -20,9 +20,8 @@ def main(run: Path, **given: Any) -> None:
     from baselines.scoring import results
     from baselines.training import workflow
 
-    hardware, chosen = options.split_options(given)
     with open_machine(hardware) as machine:
-        out, metrics = workflow.evaluate(run, machine, **chosen)
+        out, metrics = workflow.evaluate(run, machine, data, flips)
         lines = [results.data_line(metrics["data"]), *results.score_lines(metrics)]
         machine.say("\n".join([*lines, f"Results: {out}"]))
 

@@ -1,9 +1,9 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
 from baselines.cli import options
+from baselines.models.settings import Hardware
 
 
 @click.command(cls=options.Command)
@@ -12,7 +12,9 @@ from baselines.cli import options
     "--out", type=click.Path(path_type=Path, dir_okay=False), help="[default: RUN/submission.csv]"
 )
 @options.hardware
-def main(run: Path, out: Path | None, **given: Any) -> None:
+def main(
+    run: Path, data: str | None, flips: bool | None, out: Path | None, hardware: Hardware
+) -> None:
     """Write a Kaggle submission for a test split, with its original file names.
 
     \b
@@ -22,10 +24,10 @@ def main(run: Path, out: Path | None, **given: Any) -> None:
     from baselines.models.machine import open_machine
     from baselines.training import workflow
 
-    hardware, chosen = options.split_options(given)
     out = out or run / "submission.csv"
     with open_machine(hardware) as machine:
-        machine.say(f"Wrote {workflow.predict(run, out, machine, **chosen):,} predictions to {out}")
+        count = workflow.predict(run, out, machine, data, flips)
+        machine.say(f"Wrote {count:,} predictions to {out}")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,10 @@
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import click
 
 from baselines.cli import options
-from baselines.models.settings import NETWORKS, POOLINGS, Settings
+from baselines.models.settings import NETWORKS, POOLINGS, Hardware, Settings
 
 _CELLS = [f"{model}-{pool}" for model in NETWORKS for pool in POOLINGS]
 # Table 1's nine, and static outlier pooling for Figure 6.
@@ -16,7 +15,7 @@ _DEFAULT_CELLS = [cell for cell in _CELLS if cell not in ("whole-outlier", "crop
 @click.option("--cells", metavar="A,B", help="Such as whole-avg,multires-dynamic.  [default: ten]")
 @click.option("--out", type=click.Path(path_type=Path), default="runs/table1", show_default=True)
 @click.option(
-    "--lr", multiple=True, metavar="[CELL=]RATE", help="May be repeated.  [default: 1e-4]"
+    "--lr", "lrs", multiple=True, metavar="[CELL=]RATE", help="May be repeated.  [default: 1e-4]"
 )
 @click.option("--sweep", metavar="RATE,RATE", help="Choose each cell's rate on validation.")
 @click.option("--submissions", is_flag=True, help="Write a Kaggle submission for each cell.")
@@ -26,10 +25,11 @@ def main(
     data: str,
     cells: str | None,
     out: Path,
-    lr: tuple[str, ...],
+    lrs: tuple[str, ...],
     sweep: str | None,
     submissions: bool,
-    **given: Any,
+    settings: Settings,
+    hardware: Hardware,
 ) -> None:
     """Run Table 1 and Figure 6 of Ren et al. Run it again to resume.
 
@@ -40,7 +40,7 @@ def main(
     """
     chosen_cells = list(dict.fromkeys(map(_cell, _items(cells)))) or _DEFAULT_CELLS
     rates: dict[str, float] = {}
-    for named, _, rate in sorted(text.rpartition("=") for text in lr):  # A bare rate comes first.
+    for named, _, rate in sorted(text.rpartition("=") for text in lrs):  # A bare rate comes first.
         rates |= dict.fromkeys([_cell(named)] if named else chosen_cells, _rate(rate))
     swept = sorted(set(map(_rate, _items(sweep))))
 
@@ -48,8 +48,7 @@ def main(
     from baselines.training.table_one import Plan, reproduce
     from terraprep.dataset.reader import open_reader
 
-    hardware, chosen = options.split_options(given)
-    plan = Plan(Settings(**chosen), chosen_cells, rates, swept, submissions, out)
+    plan = Plan(settings, chosen_cells, rates, swept, submissions, out)
     with open_machine(hardware) as machine:
         machine.say(f"\n{reproduce(plan, open_reader(data), machine)}\nResults: {out}")
 

@@ -1,10 +1,9 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
 from baselines.cli import options
-from baselines.models.settings import LAYERS, MODELS, POOLINGS, Settings
+from baselines.models.settings import LAYERS, MODELS, POOLINGS, Hardware, Settings
 
 
 @click.command(cls=options.Command)
@@ -21,7 +20,7 @@ from baselines.models.settings import LAYERS, MODELS, POOLINGS, Settings
 @click.option("--layer", type=click.Choice(LAYERS), help="The forest's features; fc is VGG-16's.")
 @click.option("--min-vote", type=float, help="The forest's least PlantCLEF vote.  [default: 3]")
 @options.hardware
-def main(data: str, out: Path | None, **given: Any) -> None:
+def main(data: str, out: Path | None, settings: Settings, hardware: Hardware) -> None:
     """Train a baseline, and score it on the test split. Run it again to resume.
 
     \b
@@ -34,9 +33,8 @@ def main(data: str, out: Path | None, **given: Any) -> None:
     from baselines.training import workflow
     from terraprep.dataset.reader import open_reader
 
-    hardware, chosen = options.split_options(given)
     reader = open_reader(data)
-    settings = workflow.resolve(Settings(**chosen), reader)
+    settings = workflow.resolve(settings, reader)
     folder = out or Path("runs", settings.run_name(reader.fingerprint))
     with open_machine(hardware) as machine:
         machine.say(results.data_line(results.data_record(reader)))

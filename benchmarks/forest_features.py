@@ -35,12 +35,10 @@ def main() -> None:
     with open_machine(Hardware()) as machine:
         for backbone, layer in CHOICES:
             settings = Settings("forest", backbone, layer=layer).resolved(has_observations=True)
-            ImageCache.of(machine).fill(reader, "train", rows, [settings.size], machine)
-            extractor, start = (
-                WindowFeatures(settings, machine, pretrained=True),
-                time.perf_counter(),
-            )
-            features, images = extractor.of(rows)
+            ImageCache(machine).fill(reader, "train", rows, [settings.size])
+            extractor = WindowFeatures(settings, machine, pretrained=True)
+            start = time.perf_counter()
+            features, images = extractor.extract(rows)
             rate, votes = len(rows) / (time.perf_counter() - start), np.zeros((len(rows), classes))
             for _, held in folds:
                 out = np.isin(images, held)

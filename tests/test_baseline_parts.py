@@ -13,7 +13,7 @@ from helpers import REPOSITORY
 from baselines.data.splits import hold_out
 from baselines.data.views import centre_views, random_views
 from baselines.data.window_features import windows
-from baselines.models.machine import open_machine
+from baselines.models.machine import Machine, open_machine
 from baselines.models.network import Network
 from baselines.models.settings import Hardware, Settings
 from baselines.models.trees import TREES, grow_forest, grow_tree
@@ -30,7 +30,7 @@ def row(label, **columns):
     return {"image_id": str(id(columns)), "label": label, **blank, **columns}
 
 
-def test_test_views_tile_the_middle_square():
+def test_test_views_cover_the_central_square():
     corners = [tuple(view[0, 0, :2]) for view in centre_views(PLACES, 64, across=2)]
     assert corners == [(36, 0), (36, 64), (100, 0), (100, 64)]
     assert np.array_equal(centre_views(PLACES, 128, across=1)[0], PLACES[36:164])
@@ -107,13 +107,14 @@ def test_gantry_scores_vote_by_plot_and_day_and_resample_plots():
     assert scores["interval"] == {"low": 0, "high": 1, "resampled": "plots", "count": 2}
 
 
-def test_the_default_model_takes_several_images_at_once_on_a_16_gb_card():
+def test_the_default_model_takes_several_images_at_once_on_a_16_gb_card(monkeypatch):
+    monkeypatch.setattr(Machine, "memory_bytes", 16 * 10**9)
     settings = Settings().resolved(has_observations=False)
     assert (settings.cell, settings.backbone) == ("multires-dynamic", "resnet50.tv_in1k")
     with open_machine(Hardware(device="cpu", precision="float32")) as machine:
         network = Network(settings, classes=100, pretrained=False)
         # ResNet-50 keeps about 85 MB of float32 for 224 x 224, so 2.2 GB for five 512 x 512 views.
-        assert images_that_fit(network, settings, machine, 16 * 10**9) == 4
+        assert images_that_fit(network, settings, machine) == 4
 
 
 def test_measuring_memory_keeps_none():
@@ -121,7 +122,7 @@ def test_measuring_memory_keeps_none():
     network = Network(settings, classes=2, pretrained=False)
     weight = weakref.ref(next(network.parameters()))
     with open_machine(Hardware(device="cpu")) as machine:
-        images_that_fit(network, settings, machine, 10**9)
+        images_that_fit(network, settings, machine)
     del network
     gc.collect()
     assert weight() is None

@@ -14,7 +14,7 @@ _DATES_SHOWN = 3
 
 def swaps(sample: Sample, flagged: list[Comparison]) -> dict[str, Comparison]:
     """Each one's partner: two that resemble each other's class, where no others could be meant."""
-    sizes, crossings = Counter(unit.label for unit in sample.units), defaultdict(list)
+    sizes, crossings = sample.class_sizes(), defaultdict(list)
     for each in flagged:
         crossings[each.unit.label, each.lookalike.label].append(each)
     partners = {}
@@ -29,22 +29,22 @@ def swaps(sample: Sample, flagged: list[Comparison]) -> dict[str, Comparison]:
 
 
 def suspects(sample: Sample, ranking: Ranking) -> Iterator[Suspect]:
-    flagged, sizes = ranking.flagged(), Counter(unit.label for unit in sample.units)
+    flagged, sizes = ranking.flagged(), sample.class_sizes()
     partners = swaps(sample, flagged)
     for place, each in enumerate(ranking.comparisons):
         partner = partners.get(each.unit.name)
+        is_flagged = place < len(flagged)
+        unflagged = f"Not flagged. The nearest other class is {each.lookalike.label}."
         yield Suspect(
             name=each.unit.name,
             label=each.unit.label,
             score=round(each.score, 4),
-            is_flagged=place < len(flagged),
+            is_flagged=is_flagged,
             resembles=each.lookalike.label,
             replicate=each.replicate.name,
             lookalike=each.lookalike.name,
             swapped_with=partner.unit.name if partner else None,
-            verdict=_verdict(each, partner, sizes, sample.noun)
-            if place < len(flagged)
-            else f"Not flagged. The nearest other class is {each.lookalike.label}.",
+            verdict=_verdict(each, partner, sizes, sample.noun) if is_flagged else unflagged,
             pictures=_pictures(each),
         )
 
@@ -65,7 +65,7 @@ def notes(sample: Sample, ranking: Ranking) -> Iterator[str]:
         yield f"No {noun} is flagged: the audit can neither find errors nor rule them out."
     if sample.refined_by:
         yield f"Replicates are the {noun}s with the same label and {sample.refined_by}."
-    if 2 in Counter(unit.label for unit in sample.units).values():
+    if 2 in sample.class_sizes().values():
         yield (
             f"Where a class has only two {noun}s, the audit cannot know which of them is wrong: "
             "both are suspect."

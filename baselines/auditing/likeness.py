@@ -20,14 +20,10 @@ class Likeness:
             seen = np.array([n for n, unit in enumerate(units) if period in unit.images])
             if len(seen) < _LEAST_UNITS_TO_CENTRE:
                 continue  # Two that are centred on their own mean are always opposites.
-            images = [
-                _normalised(
-                    np.array([features[row["image_id"]] for row in units[n].images[period]])
-                )
-                for n in seen
-            ]
+            vectors = ([features[row["image_id"]] for row in units[n].images[period]] for n in seen)
+            images = [_normalised(np.array(each)) for each in vectors]
             means = np.array([each.mean(0) for each in images])
-            usual = _usual(sample, seen, means)
+            usual = _usual_look(sample, seen, means)
             self._periods.append((seen, means - usual))
             for n, each, middle in zip(seen, images, usual, strict=True):
                 views[n].append(each - middle)
@@ -40,7 +36,7 @@ class Likeness:
         self._periods = [(seen, _normalised(each @ whitening)) for seen, each in self._periods]
         self._count = len(units)
 
-    def of(self, start: int, stop: int) -> np.ndarray:
+    def to_all(self, start: int, stop: int) -> np.ndarray:
         """Of these units to all. NaN to itself, and where no period shows both."""
         sums, counts = np.zeros((2, stop - start, self._count), np.float32)
         for seen, vectors in self._periods:
@@ -52,15 +48,14 @@ class Likeness:
         return np.asarray(sums / np.where(counts, counts, np.nan))
 
 
-def _usual(sample: Sample, seen: np.ndarray, means: np.ndarray) -> np.ndarray:
+def _usual_look(sample: Sample, seen: np.ndarray, means: np.ndarray) -> np.ndarray:
     """What a period's plots share. The splits lie apart, and so have their own soil and hour."""
     splits = np.array([sample.units[n].split for n in seen])
     labels = np.array([sample.units[n].label for n in seen])
     usual = np.tile(means.mean(0), (len(seen), 1))
+    enough_classes = max(_CLASSES_TO_CENTRE_A_SPLIT, 0.8 * len(set(labels)))
     for split in set(splits.tolist()):
-        if len(set(labels[splits == split])) >= max(
-            _CLASSES_TO_CENTRE_A_SPLIT, 0.8 * len(set(labels))
-        ):
+        if len(set(labels[splits == split])) >= enough_classes:
             usual[splits == split] = means[splits == split].mean(0)
     return usual
 

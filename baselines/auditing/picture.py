@@ -29,9 +29,8 @@ def draw_suspects(
             f"Replicate: {noun} {suspect.replicate}",
             f"Lookalike, {suspect.resembles}: {noun} {suspect.lookalike}",
         )
-        for column, (axes, name) in enumerate(
-            zip(strip.subplots(1, 3, gridspec_kw={"wspace": 0.08}), names, strict=True)
-        ):
+        panels = strip.subplots(1, 3, gridspec_kw={"wspace": 0.08})
+        for column, (axes, name) in enumerate(zip(panels, names, strict=True)):
             axes.set_title(shorten(name, 75), size=8, parse_math=False)
             axes.set(xlim=(0, len(suspect.pictures)), ylim=(0, 1))
             axes.set_axis_off()
@@ -40,7 +39,6 @@ def draw_suspects(
                     inset = axes.inset_axes((place, 0, 0.97, 1), transform=axes.transData)
                     inset.imshow(pixels_of(image))
                     inset.set_axis_off()
-    figure.supxlabel(
-        fill(" ".join(audit.notes), 170), x=0.005, ha="left", size=10, parse_math=False
-    )
+    notes = fill(" ".join(audit.notes), 170)
+    figure.supxlabel(notes, x=0.005, ha="left", size=10, parse_math=False)
     save_figure(figure, title, path)

@@ -61,17 +61,19 @@ def rank(sample: Sample, likeness: Likeness) -> Ranking:
 def _comparisons(units: list[Unit], likeness: Likeness) -> Iterator[Comparison]:
     labels = np.unique([unit.label for unit in units], return_inverse=True)[1]
     classes = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+
+    def most_alike(label: int | np.integer, to_units: np.ndarray) -> Unit:
+        members = classes[label]
+        return units[int(members[np.nanargmax(to_units[members])])]
+
     for start in range(0, len(units), _UNITS_AT_ONCE):
-        alike = likeness.of(start, min(len(units), start + _UNITS_AT_ONCE))
+        alike = likeness.to_all(start, min(len(units), start + _UNITS_AT_ONCE))
         resemblances = np.stack([_nearer_half(alike[:, members]) for members in classes], 1)
         for n, (to_units, to_classes) in enumerate(zip(alike, resemblances, strict=True), start):
             own, to_classes[labels[n]] = to_classes[labels[n]], np.nan
             if not (np.isnan(own) or np.isnan(to_classes).all()):
                 other = np.nanargmax(to_classes)
-                replicate, lookalike = (
-                    units[classes[c][np.nanargmax(to_units[classes[c]])]]
-                    for c in (labels[n], other)
-                )
+                replicate, lookalike = most_alike(labels[n], to_units), most_alike(other, to_units)
                 yield Comparison(units[n], float(to_classes[other] - own), replicate, lookalike)
 
 

@@ -11,8 +11,8 @@ from terraprep.dataset.schema import Row
 
 _MOST_PERIODS = 8
 _PERIOD_DAYS = 4  # The gantry can take days to cover the field, and plants change in a week.
-_IMAGES_A_PERIOD = 3
-_IMAGES_A_PLANT = 8
+_IMAGES_PER_PERIOD = 3
+_IMAGES_PER_PLANT = 8
 _POOR_LIGHT = {"underexposed", "overexposed"}
 
 
@@ -25,6 +25,9 @@ class Unit:
     split: str
     images: dict[str, list[Row]]  # By period. Only images of one period are compared.
 
+    def rows(self) -> list[Row]:
+        return [row for rows in self.images.values() for row in rows]
+
 
 @dataclass(frozen=True, slots=True)
 class Sample:
@@ -32,6 +35,9 @@ class Sample:
     units: list[Unit]
     periods: list[str]
     refined_by: str | None = None  # A column that parts each class into its true replicates.
+
+    def class_sizes(self) -> Counter[str]:
+        return Counter(unit.label for unit in self.units)
 
 
 def sample_of(reader: Reader) -> Sample:
@@ -49,7 +55,9 @@ def sample_of(reader: Reader) -> Sample:
             "they have no replicates. Give --data a dataset that does."
         )
     starts = _period_starts({row["date"] for _, row in labelled if row["date"]})
-    refined_by = _refinement(reader, [row for _, row in labelled]) if column == "plot" else None
+    refined_by = (
+        _refining_column(reader, [row for _, row in labelled]) if column == "plot" else None
+    )
     units: dict[tuple[str, str], Unit] = {}
     seen_in: dict[str, set[str]] = defaultdict(set)
     for split, row in labelled:
@@ -60,10 +68,10 @@ def sample_of(reader: Reader) -> Sample:
         if unit.split == split:
             unit.images.setdefault(period or "", []).append(row)
             seen_in[period or ""].add(unit.name)
-    periods = _covering(seen_in) if column == "plot" else sorted(seen_in)
-    most = _IMAGES_A_PERIOD if column == "plot" else _IMAGES_A_PLANT
+    periods = _covering_periods(seen_in) if column == "plot" else sorted(seen_in)
+    most = _IMAGES_PER_PERIOD if column == "plot" else _IMAGES_PER_PLANT
     sampled = [
-        replace(u, images={p: _best(u.images[p], most) for p in periods if p in u.images})
+        replace(u, images={p: _best_images(u.images[p], most) for p in periods if p in u.images})
         for _, u in sorted(units.items())
     ]
     noun, sizes = "plot" if column == "plot" else "plant", Counter(unit.label for unit in sampled)
@@ -75,7 +83,7 @@ def sample_of(reader: Reader) -> Sample:
     return Sample(noun, sampled, periods, refined_by)
 
 
-def _refinement(reader: Reader, rows: list[Row]) -> str | None:
+def _refining_column(reader: Reader, rows: list[Row]) -> str | None:
     """Plots of one marker or treatment look alike only where they share a genotype."""
     for column in filter(None, ("cultivar", reader.info.design("group_column"))):
         sizes = Counter({row["plot"]: (row["label"], row[column]) for row in rows}.values())
@@ -95,7 +103,7 @@ def _period_starts(days: set[date]) -> dict[date, str]:
     return starts
 
 
-def _covering(seen_in: dict[str, set[str]]) -> list[str]:
+def _covering_periods(seen_in: dict[str, set[str]]) -> list[str]:
     """Well-covered periods across the season, and any that a plot needs to be seen at all."""
     widest = max(map(len, seen_in.values()))
     chosen = spread([p for p in sorted(seen_in) if 2 * len(seen_in[p]) >= widest], _MOST_PERIODS)
@@ -107,7 +115,7 @@ def _covering(seen_in: dict[str, set[str]]) -> list[str]:
     return sorted(chosen)
 
 
-def _best(rows: Sequence[Row], most: int) -> list[Row]:
+def _best_images(rows: Sequence[Row], most: int) -> list[Row]:
     """Not slivers of the plot, and not badly lit, while there are others."""
     lit = [row for row in rows if _POOR_LIGHT.isdisjoint(row["flags"] or ())] or rows
     largest = max(row["width"] * row["height"] for row in lit)

@@ -23,7 +23,7 @@ def audit_folder(reader: Reader, out: Path | None) -> Path:
     return folder
 
 
-def audit_dataset(reader: Reader, folder: Path, machine: Machine, backbone: str = "") -> Audit:
+def audit_dataset(reader: Reader, folder: Path, machine: Machine, backbone: str) -> Audit:
     sample = sample_of(reader)
     with os_errors_explained(folder):
         folder.mkdir(parents=True, exist_ok=True)  # Fails now, and not after the slow part.
@@ -36,17 +36,9 @@ def audit_dataset(reader: Reader, folder: Path, machine: Machine, backbone: str 
             )
         notes, suspects = findings.notes(sample, ranking), findings.suspects(sample, ranking)
         audit = Audit(reader.fingerprint, list(notes), list(suspects))
-        cache, side = ImageCache.of(machine), side_px(sample)
-        checksums = {
-            row["image_id"]: row["sha256"] for rows in reader.rows.values() for row in rows
-        }
-        title = f"Planting audit of {reader.info.name}"
-        draw_suspects(
-            folder / "audit.png",
-            title,
-            sample.noun,
-            audit,
-            lambda i: cache.read(checksums[i], side),
-        )
+        cache, side = ImageCache(machine), side_px(sample)
+        checksums = {row["image_id"]: row["sha256"] for unit in sample.units for row in unit.rows()}
+        path, title = folder / "audit.png", f"Planting audit of {reader.info.name}"
+        draw_suspects(path, title, sample.noun, audit, lambda i: cache.read(checksums[i], side))
         write_audit(folder, audit)
     return audit

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from baselines.models.settings import Hardware
+from baselines.models.settings import Hardware, Settings
 from terraprep.dataset import errors_as_messages
 
 Decorator = Callable[[Any], Any]
-_EXTRA = {"torch", "torchvision", "timm", "sklearn", "scipy", "matplotlib"}
+_OPTIONAL_MODULES = {"torch", "torchvision", "timm", "sklearn", "scipy", "matplotlib"}
 _POSITIVE = click.IntRange(1)
 
 
@@ -21,7 +22,7 @@ class Command(click.Command):
             with errors_as_messages():
                 return super().invoke(ctx)
         except ModuleNotFoundError as error:
-            if error.name not in _EXTRA:
+            if error.name not in _OPTIONAL_MODULES:
                 raise
             remedy = 'In the repository, run: pip install ".[baselines]"'
             raise click.ClickException(f"The baselines need {error.name}. {remedy}") from None
@@ -36,9 +37,25 @@ def _together(*options: Decorator) -> Decorator:
     return apply
 
 
+def _passed_as(name: str, kind: type[Hardware | Settings]) -> Decorator:
+    """Gathers the options that are fields of `kind` into one argument of the command."""
+
+    def apply(command: Any) -> Any:
+        @wraps(command)
+        def call(**options: Any) -> Any:
+            values = {field.name: options.pop(field.name, None) for field in fields(kind)}
+            given = {key: value for key, value in values.items() if value is not None}
+            return command(**options, **{name: kind(**given)})
+
+        return call
+
+    return apply
+
+
 data = click.option("--data", default="data/", show_default=True, help="A folder or a Hub id.")
 flips = click.option("--flips/--no-flips", default=None, help="Average four flips at test time.")
 training = _together(
+    _passed_as("settings", Settings),
     data,
     click.option(
         "--backbone",
@@ -60,6 +77,7 @@ finished_run = _together(
     flips,
 )
 inference_hardware = _together(
+    _passed_as("hardware", Hardware),
     click.option("--device", type=click.Choice(["cuda", "mps", "cpu"]), help="[default: the best]"),
     click.option("--precision", type=click.Choice(["bfloat16", "float16", "float32"])),
     click.option(
@@ -72,10 +90,3 @@ hardware = _together(
     click.option("--compile/--no-compile", default=None, help="[default: for long runs on a GPU]"),
     click.option("--workers", type=click.IntRange(0), help="Processes that load images."),
 )
-
-
-def split_options(options: dict[str, Any]) -> tuple[Hardware, dict[str, Any]]:
-    """The hardware's options, and the others that were given."""
-    machine = {field.name: options.get(field.name) for field in fields(Hardware)}
-    given = {key: value for key, value in options.items() if value is not None}
-    return Hardware(**machine), {key: given[key] for key in given.keys() - machine.keys()}

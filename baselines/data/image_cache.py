@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -20,16 +19,13 @@ from terraprep.dataset.reader import Reader
 from terraprep.dataset.schema import Row
 
 
-@dataclass(frozen=True, slots=True)
 class ImageCache:
     """Keyed by content, so that every run and every copy of a dataset can share it."""
 
-    folder: Path
-
-    @classmethod
-    def of(cls, machine: Machine) -> "ImageCache":
+    def __init__(self, machine: Machine) -> None:
         default = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "terraprep")
-        return cls(Path(machine.asked.cache or default).expanduser())
+        self._folder = Path(machine.asked.cache or default).expanduser()
+        self._machine = machine
 
     def read(self, sha256: str, side: int) -> np.ndarray:
         """RGB with a shorter side of `side`."""
@@ -39,21 +35,15 @@ class ImageCache:
         except UnreadableImage:
             raise TerraprepError(f"{path} is damaged. Delete it, and run again.") from None
 
-    def fill(
-        self,
-        reader: Reader,
-        split: str,
-        rows: Sequence[Row],
-        sides: Sequence[int],
-        machine: Machine,
-    ) -> None:
+    def fill(self, reader: Reader, split: str, rows: Sequence[Row], sides: Sequence[int]) -> None:
+        machine = self._machine
         missing = {
             row["image_id"]
             for row in rows[machine.local_rank :: machine.local_processes]
             if not all(self._path(row["sha256"], side).exists() for side in sides)
         }
         if missing:
-            machine.say(f"Resizing {len(missing):,} {split} images, once, into {self.folder}")
+            machine.say(f"Resizing {len(missing):,} {split} images, once, into {self._folder}")
         images = reader.images(split, missing)
         with ThreadPoolExecutor(machine.cores) as pool:
             while some := list(islice(images, 16 * machine.cores)):
@@ -76,7 +66,7 @@ class ImageCache:
                 image.save(partial_file, quality=95, subsampling=0)
 
     def _path(self, sha256: str, side: int) -> Path:
-        return self.folder / str(side) / sha256[:2] / f"{sha256}.jpg"
+        return self._folder / str(side) / sha256[:2] / f"{sha256}.jpg"
 
 
 def _resized(data: bytes, side: int) -> Image.Image:

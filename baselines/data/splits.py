@@ -9,8 +9,10 @@ import numpy as np
 
 from baselines.models.settings import Settings
 from terraprep.dataset import TerraprepError
+from terraprep.dataset.reader import Reader
 from terraprep.dataset.schema import Row
 
+_KINDS = {"plot": "plot", "observation": "observation", "sha256": "image"}  # By column.
 _DAY_SHARE = 0.2
 _OBSERVATION_SHARE = 0.05
 
@@ -32,6 +34,30 @@ def observation_of(row: Row) -> str:
     return str(row.get("observation") or plot_day or row["image_id"])
 
 
+def identities(rows: Sequence[Row]) -> dict[str, list[str]]:
+    return {column: sorted({row[column] for row in rows if row.get(column)}) for column in _KINDS}
+
+
+def training_rows(reader: Reader) -> list[Row]:
+    """Less any image or plant that a published copy also tests on. The test split stays whole."""
+    tested = {column: set(found) for column, found in identities(reader.rows["test"]).items()}
+    return [
+        row
+        for row in reader.rows["train"]
+        if not any(row.get(column) in tested[column] for column in ("observation", "sha256"))
+    ]
+
+
+def refuse_leaks(trained_on: dict[str, list[str]], reader: Reader) -> None:
+    for column, kind in _KINDS.items():
+        known = set(trained_on[column])
+        if row := next((row for row in reader.rows["test"] if row.get(column) in known), None):
+            raise TerraprepError(
+                f"The {kind} of test/{row['file_name']} is in the training data too, so a score "
+                "would be inflated. Use data whose test split the model does not learn from."
+            )
+
+
 def hold_out(rows: Sequence[Row], settings: Settings) -> Holdout:
     usable = [row for row in rows if row["label"] is not None]
     if settings.is_forest:
@@ -51,17 +77,15 @@ def hold_out(rows: Sequence[Row], settings: Settings) -> Holdout:
             f"Validation holds out whole {'observations' if by_plant else 'days'}, and the "
             f"training split has {len(groups)}. Pass --no-validation."
         )
-    count = max(1, round(len(groups) * (_OBSERVATION_SHARE if by_plant else _DAY_SHARE)))
     if by_plant:
+        count = max(1, round(len(groups) * _OBSERVATION_SHARE))
         chosen = np.random.default_rng(settings.seed).permutation(len(groups))[:count].tolist()
-    else:  # Spread over the season, since the plants change with it.
+        note = f"{count} of {len(groups)} observations"
+    else:  # The days are spread over the season, since the plants change with it.
+        count = max(1, round(len(groups) * _DAY_SHARE))
         chosen = [int((n + 0.5) * len(groups) / count) for n in range(count)]
+        note = f"optimistic: {count} of {len(groups)} days, on the same plots as training"
     held = {groups[n] for n in chosen}
-    note = (
-        f"{count} of {len(groups)} observations"
-        if by_plant
-        else f"optimistic: {count} of {len(groups)} days, on the same plots as training"
-    )
     training = [row for row, key in zip(usable, keys, strict=True) if key not in held]
     return Holdout(training, [r for r, key in zip(usable, keys, strict=True) if key in held], note)
 

@@ -50,8 +50,6 @@ def random_views(
 
 
 class ViewSet(Dataset[Views]):
-    """With an `epoch`, views are random, and depend on nothing but it, the seed and the image."""
-
     def __init__(
         self, rows: Sequence[Row], settings: Settings, cache: ImageCache, epoch: int | None = None
     ) -> None:
@@ -82,6 +80,8 @@ class ViewSet(Dataset[Views]):
             yield {name: each.to(machine.device, non_blocking=True) for name, each in views.items()}
 
 
-def flipped(pixels: Tensor, every_way: bool) -> list[Tensor]:
+def with_flips(pixels: Tensor, flips: bool) -> list[Tensor]:
     """`pixels` ends in (height, width, 3)."""
-    return [pixels, *(pixels.flip(axes) for axes in ([-2], [-3], [-2, -3]) if every_way)]
+    if not flips:
+        return [pixels]
+    return [pixels, pixels.flip(-2), pixels.flip(-3), pixels.flip(-2, -3)]

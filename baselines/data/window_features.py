@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from baselines.data.image_cache import ImageCache
-from baselines.data.views import flipped
+from baselines.data.views import with_flips
 from baselines.models.machine import Machine
 from baselines.models.settings import Settings
 from baselines.models.trunk import Trunk
@@ -31,23 +31,22 @@ def windows(pixels: np.ndarray) -> list[np.ndarray]:
 
 class WindowFeatures:
     def __init__(self, settings: Settings, machine: Machine, pretrained: bool) -> None:
-        if settings.layer != "pool" and not (
-            settings.backbone.startswith("vgg") and settings.size >= 224
-        ):
+        has_fc_layers = settings.backbone.startswith("vgg") and settings.size >= 224
+        if settings.layer != "pool" and not has_fc_layers:
             raise TerraprepError(
                 f"--layer {settings.layer} needs a VGG and 224 px. Leave out --backbone and --size."
             )
         torch.manual_seed(settings.seed)
-        self._settings, self._machine, self._cache = settings, machine, ImageCache.of(machine)
+        self._settings, self._machine, self._cache = settings, machine, ImageCache(machine)
         self.trunk = machine.place(Trunk(settings.backbone, settings.size, pretrained)).eval()
 
     @torch.inference_mode()
-    def of(self, rows: Sequence[Row], flips: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    def extract(self, rows: Sequence[Row], flips: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Each window's features, and the index in `rows` of its image."""
         squares, images = [], []
         for index, row in enumerate(rows):
             for window in windows(self._cache.read(row["sha256"], self._settings.size)):
-                ways = flipped(torch.tensor(window), flips)
+                ways = with_flips(torch.tensor(window), flips)
                 squares += ways
                 images += [index] * len(ways)
         with self._machine.autocast():

@@ -33,10 +33,8 @@ class Machine:
     @property
     def cores(self) -> int:
         """This process's share."""
-        allotted = (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        )
-        return max(1, (allotted or 1) // self.local_processes)
+        count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return max(1, (count or 1) // self.local_processes)
 
     @property
     def loaders(self) -> int:
@@ -53,9 +51,8 @@ class Machine:
 
     @property
     def name(self) -> str:
-        device = (
-            torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else self.device
-        )
+        is_gpu = self.device.type == "cuda"
+        device = torch.cuda.get_device_name(self.device) if is_gpu else self.device
         return f"{self.processes} x {device}, {self.precision}"
 
     def place(self, module: Module) -> Module:
@@ -73,7 +70,7 @@ class Machine:
         if self.processes > 1:
             distributed.barrier()
 
-    def total(self, tensor: Tensor) -> Tensor:
+    def sum_over_processes(self, tensor: Tensor) -> Tensor:
         """The sum over all processes, on the CPU."""
         if self.processes > 1:
             tensor = tensor.to(self.device)
@@ -82,8 +79,9 @@ class Machine:
 
     def share_buffers(self, module: nn.Module) -> None:
         """Gives every process the first one's batch-norm statistics, which are those saved."""
-        for buffer in module.buffers() if self.processes > 1 else ():
-            distributed.broadcast(buffer, 0)
+        if self.processes > 1:
+            for buffer in module.buffers():
+                distributed.broadcast(buffer, 0)
 
 
 @contextmanager

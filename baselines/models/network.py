@@ -27,12 +27,10 @@ class Network(nn.Module):
         pooled = []
         for branch, trunk in self.trunks.items():
             features = trunk(views[branch].flatten(0, 1))
-            # An image's crops become the places of one map, so they are pooled jointly.
-            pooled.append(
-                self.pooling(features.reshape(len(views[branch]), -1, features.shape[-1]))
-            )
-        with torch.autocast(
-            pooled[0].device.type, enabled=False
-        ):  # Half precision would tie ranks.
+            # The places of all an image's views are joined, so that they are pooled together.
+            joined = features.reshape(len(views[branch]), -1, features.shape[-1])
+            pooled.append(self.pooling(joined))
+        # In half precision, classes would tie.
+        with torch.autocast(pooled[0].device.type, enabled=False):
             logits: Tensor = self.classifier(torch.cat(pooled, 1))
         return logits

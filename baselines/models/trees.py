@@ -25,9 +25,8 @@ class Forest(NamedTuple):
     def probabilities(self, features: np.ndarray, classes: int) -> np.ndarray:
         nodes = np.tile(self.roots, (len(features), 1))
         for _ in range(DEPTH):
-            goes_right = (
-                np.take_along_axis(features, self.feature[nodes], 1) > self.threshold[nodes]
-            )
+            values = np.take_along_axis(features, self.feature[nodes], 1)
+            goes_right = values > self.threshold[nodes]
             nodes = self.children[nodes, goes_right.astype(int)]
         shares = (self.shares, self.share_classes, self.share_starts)
         leaves = sparse.csr_array(shares, (len(self.feature), classes))

@@ -24,10 +24,9 @@ class Trunk(nn.Module):
 
     def maps(self, pixels: Tensor) -> Tensor:
         """The backbone's last features, from bytes of shape (batch, height, width, 3)."""
+        normalised = (pixels - self.mean) / self.std
         # Stored pixels are channels-last already, so the permutation copies nothing.
-        maps: Tensor = self.body.forward_features(
-            ((pixels - self.mean) / self.std).permute(0, 3, 1, 2)
-        )
+        maps: Tensor = self.body.forward_features(normalised.permute(0, 3, 1, 2))
         return maps
 
     def forward(self, pixels: Tensor) -> Tensor:

@@ -27,9 +27,8 @@ def draw_curves(path: Path, title: str, histories: Mapping[str, History]) -> Non
             (accuracy, "validation_accuracy", ".--", f"{name}, validation"),
         ):
             if key in history[0]:
-                axes.plot(
-                    epochs, [each[key] for each in history], style, c=f"C{colour}", label=label
-                )
+                values = [each[key] for each in history]
+                axes.plot(epochs, values, style, c=f"C{colour}", label=label)
     loss.set(xlabel="Epoch", ylabel="Training loss", ylim=0)
     accuracy.set(xlabel="Epoch", ylabel="Accuracy", ylim=(0, 1.03))
     for axes in (loss, accuracy):

@@ -28,42 +28,34 @@ def data_record(reader: Reader) -> dict[str, Any]:
 
 
 def data_line(data: dict[str, Any]) -> str:
-    return (
-        f"{data['name']}{' (synthetic)' * data['synthetic']}: {data['train_images']:,} training "
-        f"and {data['test_images']:,} test images, {data['classes']} classes"
-    )
+    name = f"{data['name']} (synthetic)" if data["synthetic"] else data["name"]
+    images = f"{data['train_images']:,} training and {data['test_images']:,} test images"
+    return f"{name}: {images}, {data['classes']} classes"
 
 
 def write_results(folder: Path, reader: Reader, probabilities: np.ndarray) -> dict[str, Any]:
     """Writes the predictions and the confusion picture, and returns the scores."""
     rows, classes = reader.rows["test"], reader.info.classes
-    order, names = ranked(probabilities), dict(enumerate(classes))
+    guesses, names = ranked(probabilities)[:, 0], dict(enumerate(classes))
     predictions = (
-        (
-            row["image_id"],
-            names.get(row["label"]),
-            classes[best[0]],
-            round(float(shares[best[0]]), 6),
-        )
-        for row, best, shares in zip(rows, order, probabilities, strict=True)
+        (row["image_id"], names.get(row["label"]), classes[best], round(float(shares[best]), 6))
+        for row, best, shares in zip(rows, guesses, probabilities, strict=True)
     )
     header = ("image_id", "cultivar", "predicted", "probability")
     write_bytes(folder / "predictions.csv", csv_bytes(header, predictions))
     if has_observations(rows):
-        write_bytes(folder / "lifeclef_run.txt", _run_file(rows, probabilities, classes))
+        write_bytes(folder / "lifeclef_run.txt", _lifeclef_run(rows, probabilities, classes))
     labelled = [n for n, row in enumerate(rows) if row["label"] is not None]
     if labelled:
         labels = np.array([rows[n]["label"] for n in labelled])
         title = f"{reader.info.name}, {len(labelled):,} test images"
-        draw_confusion(folder / "confusion.png", title, labels, order[labelled, 0], classes)
+        draw_confusion(folder / "confusion.png", title, labels, guesses[labelled], classes)
     return score(rows, probabilities, classes)
 
 
 def write_submission(path: Path, reader: Reader, probabilities: np.ndarray) -> None:
-    names = (
-        row.get("original_name") or PurePosixPath(row["file_name"]).name
-        for row in reader.rows["test"]
-    )
+    rows = reader.rows["test"]
+    names = (row.get("original_name") or PurePosixPath(row["file_name"]).name for row in rows)
     guesses = (reader.info.classes[best] for best in ranked(probabilities)[:, 0])
     write_bytes(path, csv_bytes(("filename", "cultivar"), zip(names, guesses, strict=True)))
 
@@ -91,7 +83,7 @@ def score_lines(metrics: dict[str, Any]) -> Iterator[str]:
         yield from (f"Rank 1, {name}: {x:.2%}" for name, x in metrics["rank1_by_content"].items())
 
 
-def _run_file(rows: Sequence[Row], probabilities: np.ndarray, classes: Sequence[str]) -> bytes:
+def _lifeclef_run(rows: Sequence[Row], probabilities: np.ndarray, classes: Sequence[str]) -> bytes:
     """Lines of `ObservationId;ClassId;rank;score`."""
     observations, sums = by_observation(rows, probabilities)
     lines = [

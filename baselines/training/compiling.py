@@ -1,5 +1,7 @@
 """Deciding whether to train with `torch.compile`, which not every host can run."""
 
+import math
+
 import torch
 
 from baselines.models.machine import Machine
@@ -12,12 +14,12 @@ STEPS_WORTH_COMPILING = {"cuda": 500}
 def should_compile(machine: Machine, steps: int) -> bool:
     """Follows --compile or, without it, compiles a long run on a GPU where that works."""
     asked = machine.asked.compile
-    is_worth_it = steps >= STEPS_WORTH_COMPILING.get(machine.device.type, steps + 1)
-    if not (is_worth_it if asked is None else asked):
+    is_worth_it = steps >= STEPS_WORTH_COMPILING.get(machine.device.type, math.inf)
+    if asked is False or (asked is None and not is_worth_it):
         return False
     fault = _compiler_fault(machine)
     # Under torchrun, all compile or none does.
-    if not machine.total(torch.tensor(float(fault is not None))):
+    if not machine.sum_over_processes(torch.tensor(float(fault is not None))):
         return True
     cause = f"torch.compile does not work here ({fault or 'it failed in another process'})."
     if asked:

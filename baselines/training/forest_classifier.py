@@ -26,7 +26,7 @@ from terraprep.dataset import TerraprepError
 from terraprep.dataset.atomic import replacing
 from terraprep.dataset.schema import Row
 
-_IMAGES_A_CHUNK = 64
+_CHUNK_IMAGES = 64
 
 
 class ForestClassifier:
@@ -43,16 +43,15 @@ class ForestClassifier:
         by_content: dict[str, list[Row]] = {}
         for row in holdout.training:
             by_content.setdefault(_content(row), []).append(row)
-        steps = sum(math.ceil(len(rows) / _IMAGES_A_CHUNK) for rows in by_content.values())
+        steps = sum(math.ceil(len(rows) / _CHUNK_IMAGES) for rows in by_content.values())
         progress, windows = Progress(steps, self._machine.say), {}
         for number, (content, rows) in enumerate(sorted(by_content.items())):
             features: list[np.ndarray] = []
             labels: list[int] = []
-            for start in range(0, len(rows), _IMAGES_A_CHUNK):
-                chunk = rows[start : start + _IMAGES_A_CHUNK]
-                found, images = self._kept_features(
-                    chunk, folder / FEATURES / f"{number}-{start}.npz"
-                )
+            for start in range(0, len(rows), _CHUNK_IMAGES):
+                chunk = rows[start : start + _CHUNK_IMAGES]
+                path = folder / FEATURES / f"{number}-{start}.npz"
+                found, images = self._cached_features(chunk, path)
                 features.append(found)
                 labels += (chunk[image]["label"] for image in images)
                 progress.tick()
@@ -65,12 +64,12 @@ class ForestClassifier:
     def probabilities(self, rows: Sequence[Row], flips: bool) -> np.ndarray:
         """The mean over each image's windows."""
         found = np.zeros((len(rows), self._classes), np.float32)
-        for start in range(0, len(rows), _IMAGES_A_CHUNK):
-            chunk = rows[start : start + _IMAGES_A_CHUNK]
-            features, images = self._features.of(chunk, flips)
+        for start in range(0, len(rows), _CHUNK_IMAGES):
+            chunk = rows[start : start + _CHUNK_IMAGES]
+            features, images = self._features.extract(chunk, flips)
             contents = np.array([_content(chunk[image]) for image in images])
             for content in set(contents.tolist()):
-                # A category that training never saw is put to every forest.
+                # If a category had no training images, the votes of all the forests are averaged.
                 known = self._forests.get(content)
                 forests, chosen = [known] if known else self._forests.values(), contents == content
                 votes = sum(f.probabilities(features[chosen], self._classes) for f in forests)
@@ -98,11 +97,11 @@ class ForestClassifier:
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
             raise damaged(folder / FORESTS) from None
 
-    def _kept_features(self, rows: Sequence[Row], path: Path) -> tuple[np.ndarray, np.ndarray]:
+    def _cached_features(self, rows: Sequence[Row], path: Path) -> tuple[np.ndarray, np.ndarray]:
         """They are nearly all of the work, so they outlive a kill."""
         if not path.exists():
             with replacing(path) as partial:
-                np.savez(partial, *self._features.of(rows))
+                np.savez(partial, *self._features.extract(rows))
         with np.load(path, allow_pickle=False) as kept:
             return kept["arr_0"], kept["arr_1"]
 

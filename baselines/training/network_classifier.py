@@ -11,7 +11,7 @@ import torch
 
 from baselines.data.image_cache import ImageCache
 from baselines.data.splits import Holdout
-from baselines.data.views import ViewSet, flipped
+from baselines.data.views import ViewSet, with_flips
 from baselines.models.machine import Machine
 from baselines.models.network import Network
 from baselines.models.settings import Settings
@@ -27,18 +27,17 @@ class NetworkClassifier:
         self, settings: Settings, classes: int, machine: Machine, pretrained: bool
     ) -> None:
         torch.manual_seed(settings.seed)
-        self._settings, self._machine, self._cache = settings, machine, ImageCache.of(machine)
-        self.module = machine.place(Network(settings, classes, pretrained))
-        self._at_once = machine.asked.micro_batch or min(
-            settings.batch, images_that_fit(self.module, settings, machine, machine.memory_bytes)
-        )
+        self._settings, self._machine, self._cache = settings, machine, ImageCache(machine)
+        self._network = machine.place(Network(settings, classes, pretrained))
+        asked = machine.asked.micro_batch
+        self._micro_batch = asked or images_that_fit(self._network, settings, machine)
 
     def fit(self, holdout: Holdout, folder: Path) -> dict[str, Any]:
         settings, machine, rows = self._settings, self._machine, holdout.training
         batch = min(settings.batch, len(rows))
         if batch < machine.processes:
             raise TerraprepError(f"A batch of {batch} is too small to share. Use fewer processes.")
-        stepper = Stepper(self.module, settings, machine, len(rows) // batch * settings.epochs)
+        stepper = Stepper(self._network, settings, machine, len(rows) // batch * settings.epochs)
         history = self._resume(folder / CHECKPOINT, stepper)
         progress = Progress(len(rows) // batch * (settings.epochs - len(history)), machine.say)
         for epoch in range(len(history), settings.epochs):
@@ -52,28 +51,33 @@ class NetworkClassifier:
             self._checkpoint(folder / CHECKPOINT, stepper, history)
             said = ", ".join(f"{name.replace('_', ' ')} {x:.3f}" for name, x in figures.items())
             machine.say(f"Epoch {epoch + 1}: {said}, in {duration(history[-1]['seconds'])}")
-        return {"micro_batch": self._at_once, "compiled": stepper.is_compiled, "epochs": history}
+        return {
+            "micro_batch": self._micro_batch,
+            "compiled": stepper.is_compiled,
+            "epochs": history,
+        }
 
     @torch.inference_mode()
     def probabilities(self, rows: Sequence[Row], flips: bool) -> np.ndarray:
         """Each image is scored by one process, with no padding to even out their shares."""
         machine = self._machine
-        self.module.eval()
-        found = torch.zeros(len(rows), self.module.classifier.out_features, device=machine.device)
-        parts = _in_parts(np.arange(len(rows))[machine.rank :: machine.processes], self._at_once)
+        self._network.eval()
+        classes = self._network.classifier.out_features
+        found = torch.zeros(len(rows), classes, device=machine.device)
+        parts = self._micro_batches(np.arange(len(rows)))
         batches = ViewSet(rows, self._settings, self._cache).batches(parts, machine)
         for indices, views in zip(parts, batches, strict=True):
-            ways = zip(*(flipped(pixels, flips) for pixels in views.values()), strict=True)
+            ways = zip(*(with_flips(pixels, flips) for pixels in views.values()), strict=True)
             with machine.autocast():
-                logits = [self.module(dict(zip(views, way, strict=True))) for way in ways]
+                logits = [self._network(dict(zip(views, way, strict=True))) for way in ways]
             found[indices] = torch.stack(logits).softmax(2).mean(0)
-        return machine.total(found).numpy()
+        return machine.sum_over_processes(found).numpy()
 
     def save(self, folder: Path) -> None:
-        save_tensors(folder / WEIGHTS, self.module.state_dict())
+        save_tensors(folder / WEIGHTS, self._network.state_dict())
 
     def load(self, folder: Path) -> None:
-        self.module.load_state_dict(load_tensors(folder / WEIGHTS))
+        self._network.load_state_dict(load_tensors(folder / WEIGHTS))
 
     def _train_epoch(
         self, epoch: int, rows: Sequence[Row], batch: int, stepper: Stepper, progress: Progress
@@ -82,35 +86,38 @@ class NetworkClassifier:
         settings, machine = self._settings, self._machine
         random = np.random.default_rng([settings.seed, epoch])
         torch.manual_seed(int(random.integers(2**31)) + machine.rank)
-        self.module.train().pooling.set_epoch(epoch, settings.epochs)
+        self._network.train().pooling.set_epoch(epoch, settings.epochs)
         order = random.permutation(len(rows))[: len(rows) // batch * batch].reshape(-1, batch)
         parts: list[list[int]] = []
         last_parts = set()
         for images in order:
-            parts += _in_parts(images[machine.rank :: machine.processes], self._at_once)
+            parts += self._micro_batches(images)
             last_parts.add(len(parts) - 1)
-        # All on the device at once: indexing it by a list at each step would wait for it.
-        labels = torch.tensor(
-            [rows[i]["label"] for part in parts for i in part], device=machine.device
-        )
+        # The labels go to the device in one piece, since a copy at each step would wait for it.
+        labels = torch.tensor([rows[i]["label"] for part in parts for i in part])
+        truths = torch.split(labels.to(machine.device), [len(part) for part in parts])
         batches = ViewSet(rows, settings, self._cache, epoch).batches(parts, machine)
         sums = torch.zeros(3, device=machine.device)
-        for n, (views, truth) in enumerate(
-            zip(batches, torch.split(labels, [*map(len, parts)]), strict=True)
-        ):
+        for n, (views, truth) in enumerate(zip(batches, truths, strict=True)):
             sums += stepper.learn(views, truth, batch, ends_batch=n in last_parts)
             if n in last_parts:
                 progress.tick()
-        machine.share_buffers(self.module)
-        loss, hits, seen = machine.total(sums).tolist()
+        machine.share_buffers(self._network)
+        loss, hits, seen = machine.sum_over_processes(sums).tolist()
         if not math.isfinite(loss):
             raise TerraprepError(f"Training diverged in epoch {epoch + 1}. Try a lower --lr.")
         return {"loss": loss / seen, "training_accuracy": hits / seen}
 
+    def _micro_batches(self, indices: np.ndarray) -> list[list[int]]:
+        """Returns this process's share of `indices`, in even parts that each fit the device."""
+        share = indices[self._machine.rank :: self._machine.processes]
+        count = math.ceil(len(share) / self._micro_batch)
+        return [part.tolist() for part in np.array_split(share, count)] if count else []
+
     def _checkpoint(self, path: Path, stepper: Stepper, history: list[dict[str, float]]) -> None:
         if self._machine.rank == 0:
             state = {
-                "network": self.module.state_dict(),
+                "network": self._network.state_dict(),
                 "optimiser": stepper.optimiser.state_dict(),
                 "scaler": stepper.scaler.state_dict(),
                 "history": history,
@@ -121,14 +128,9 @@ class NetworkClassifier:
         if not path.exists():
             return []
         state = load_tensors(path)
-        self.module.load_state_dict(state["network"])
+        self._network.load_state_dict(state["network"])
         stepper.optimiser.load_state_dict(state["optimiser"])
         if state["scaler"]:
             stepper.scaler.load_state_dict(state["scaler"])
         self._machine.say(f"Resuming after epoch {len(state['history'])}")
         return list(state["history"])
-
-
-def _in_parts(indices: np.ndarray, most: int) -> list[list[int]]:
-    count = math.ceil(len(indices) / most)
-    return [part.tolist() for part in np.array_split(indices, count)] if count else []

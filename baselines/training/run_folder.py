@@ -26,6 +26,7 @@ FORESTS = "forests.npz"
 CHECKPOINT = "checkpoint.pt"
 FEATURES = "features"
 
+_BAD_JSON = (ValueError, LookupError, TypeError, RecursionError)
 _LIBRARIES = {"terraprep", "torch", "timm", "scikit-learn", "numpy", "pillow", "pyarrow"}
 
 
@@ -48,14 +49,7 @@ def read_record(folder: Path) -> RunRecord:
             )
         saved["settings"] = Settings(**saved["settings"])
         return RunRecord(**{name: saved[name] for name in RunRecord.__slots__})
-    except (
-        FileNotFoundError,
-        NotADirectoryError,
-        ValueError,
-        LookupError,
-        TypeError,
-        RecursionError,
-    ):
+    except (FileNotFoundError, NotADirectoryError, *_BAD_JSON):
         raise TerraprepError(
             f"{folder} is not a run folder: it has no sound {RECORD}. Give a folder that "
             "baselines.train wrote or, to train, a new one."
@@ -67,7 +61,7 @@ def read_metrics(folder: Path) -> dict[str, Any] | None:
     path = folder / METRICS
     try:
         return dict(json.loads(path.read_bytes())) if path.exists() else None
-    except (ValueError, TypeError, RecursionError):
+    except _BAD_JSON:
         raise damaged(path) from None
 
 
@@ -81,12 +75,10 @@ def require_same_run(folder: Path, record: RunRecord) -> None:
     if not folder.exists() or all(path.name[0] == "." for path in folder.iterdir()):
         return
     earlier = read_record(folder)
-    then, now = (
-        asdict(r.settings) | {"data": r.data["fingerprint"][:8]} for r in (earlier, record)
-    )
-    if differences := [
-        f"{key} {then[key]}, not {now[key]}" for key in now if then[key] != now[key]
-    ]:
+    then = asdict(earlier.settings) | {"data": earlier.data["fingerprint"][:8]}
+    now = asdict(record.settings) | {"data": record.data["fingerprint"][:8]}
+    differences = [f"{key} {then[key]}, not {now[key]}" for key in now if then[key] != now[key]]
+    if differences:
         raise TerraprepError(
             f"{folder} holds another run ({'; '.join(differences)}). Choose another --out."
         )
@@ -99,10 +91,8 @@ def claimed(folder: Path, record: RunRecord) -> Iterator[None]:
         require_same_run(folder, record)
         installed = {d.name.lower(): d.version for d in metadata.distributions()}
         versions = {name: installed[name] for name in sorted(_LIBRARIES & installed.keys())}
-        header = {
-            "format_version": FORMAT_VERSION,
-            "versions": {"python": python_version(), **versions},
-        }
+        versions = {"python": python_version(), **versions}
+        header = {"format_version": FORMAT_VERSION, "versions": versions}
         write_json(folder / RECORD, header | asdict(record))
         yield
 

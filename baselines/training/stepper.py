@@ -21,9 +21,8 @@ class Stepper:
     def __init__(self, network: Network, settings: Settings, machine: Machine, steps: int) -> None:
         self._machine = machine
         self.optimiser = torch.optim.Adam(network.parameters(), settings.lr, fused=True)
-        self.scaler = torch.amp.GradScaler(
-            machine.device.type, enabled=machine.precision == "float16"
-        )
+        is_float16 = machine.precision == "float16"
+        self.scaler = torch.amp.GradScaler(machine.device.type, enabled=is_float16)
         self._model: Any = network
         if machine.processes > 1:
             # Some timm backbones keep layers of their own head, which get no gradient.
@@ -51,9 +50,7 @@ class Stepper:
         return torch.stack([loss.detach(), (logits.argmax(1) == labels).sum(), (labels >= 0).sum()])
 
 
-def images_that_fit(
-    network: Network, settings: Settings, machine: Machine, memory_bytes: int
-) -> int:
+def images_that_fit(network: Network, settings: Settings, machine: Machine) -> int:
     """From what a forward pass of one image keeps for the backward pass."""
     weights = {weight.untyped_storage().data_ptr() for weight in network.parameters()}
     kept: dict[int, int] = {}
@@ -65,16 +62,17 @@ def images_that_fit(
     network.eval()  # So that blank images stay out of the batch-norm statistics.
     with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor), machine.autocast():
         network(blank_views(settings, 1, machine.device))
-    an_image = sum(size for storage, size in kept.items() if storage not in weights)
+    per_image = sum(size for storage, size in kept.items() if storage not in weights)
     # Each weight also has a gradient and Adam's two moments.
     fixed = 4 * sum(weight.nbytes for weight in network.parameters())
-    return max(1, int((_USABLE_MEMORY * memory_bytes - fixed) / an_image))
+    images = int((_USABLE_MEMORY * machine.memory_bytes - fixed) / per_image)
+    return max(1, min(images, settings.batch))
 
 
-def seconds_an_image(settings: Settings, machine: Machine) -> float:
+def seconds_per_image(settings: Settings, machine: Machine) -> float:
     """Of training, timed on a throwaway network, uncompiled and without reading images."""
     network = machine.place(Network(settings, classes=2, pretrained=False))
-    images = min(settings.batch, images_that_fit(network, settings, machine, machine.memory_bytes))
+    images = images_that_fit(network, settings, machine)
     views = blank_views(settings, images, machine.device)
     network.train()
     for _ in range(2):  # The first pass warms up.

@@ -12,17 +12,16 @@ from baselines.scoring import results
 from baselines.scoring.figures import draw_curves
 from baselines.training import run_folder, workflow
 from baselines.training.progress import duration
-from baselines.training.stepper import seconds_an_image
+from baselines.training.stepper import seconds_per_image
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.atomic import write_bytes
 from terraprep.dataset.card import markdown_table
 from terraprep.dataset.reader import Reader
 
-_POOLINGS = ("avg", "max", "dynamic")
-_QUOTED = {
-    "whole": (0.72137, 0.64615, 0.73829),
-    "crops": (0.74296, 0.6518, 0.76923),
-    "multires": (0.76326, 0.65486, 0.78788),
+_PAPER_ACCURACY = {
+    "whole": {"avg": 0.72137, "max": 0.64615, "dynamic": 0.73829},
+    "crops": {"avg": 0.74296, "max": 0.6518, "dynamic": 0.76923},
+    "multires": {"avg": 0.76326, "max": 0.65486, "dynamic": 0.78788},
 }
 _AUTHORS_COPY = "https://cs.slu.edu/~astylianou/sorghum100/data.zip"
 _NOT_TUNED = "not tuned"
@@ -45,13 +44,12 @@ class Plan:
 
     def trials(self, cell: str) -> list[tuple[Settings, Path]]:
         """They never see the test split."""
-        finals = [] if cell in self.rates else [self.final(cell, rate) for rate in self.sweep]
+        if cell in self.rates:
+            return []
+        sweep = self.folder / "sweep"
         return [
-            (
-                replace(settings, validation=True, use_test=False),
-                self.folder / "sweep" / folder.name,
-            )
-            for settings, folder in finals
+            (replace(settings, validation=True, use_test=False), sweep / folder.name)
+            for settings, folder in (self.final(cell, rate) for rate in self.sweep)
         ]
 
 
@@ -88,7 +86,7 @@ def reproduce(plan: Plan, reader: Reader, machine: Machine) -> str:
     text = _report(plan, reader, rows)
     if machine.rank == 0:
         write_bytes(plan.folder / "table1.md", text.encode())
-        if curves := _convergence({row.settings.cell: row.metrics for row in rows}):
+        if curves := _figure_six_curves({row.settings.cell: row.metrics for row in rows}):
             title = f"Dynamic and static outlier pooling on {reader.info.name}"
             draw_curves(plan.folder / "figure6.png", title, curves)
     return text
@@ -101,20 +99,18 @@ def _seconds_left(plan: Plan, reader: Reader, machine: Machine) -> float:
         trials = plan.trials(cell)
         finals = [plan.final(cell, settings.lr) for settings, _ in trials] or [plan.final(cell)]
         for settings, folder in trials + finals:
-            run_folder.require_same_run(
-                folder, replace(record, settings=workflow.resolve(settings, reader))
-            )
-        to_do = [settings for settings, folder in trials if not run_folder.read_metrics(folder)]
-        if to_do or not any(run_folder.read_metrics(folder) for _, folder in finals):
-            to_do.append(finals[0][0])
-        for settings in (workflow.resolve(each, reader) for each in to_do):
+            resolved = workflow.resolve(settings, reader)
+            run_folder.require_same_run(folder, replace(record, settings=resolved))
+        pending = [settings for settings, folder in trials if not run_folder.read_metrics(folder)]
+        if pending or not any(run_folder.read_metrics(folder) for _, folder in finals):
+            pending.append(finals[0][0])
+        for settings in (workflow.resolve(each, reader) for each in pending):
             if settings.model not in speeds:
-                speeds[settings.model] = seconds_an_image(settings, machine)
+                speeds[settings.model] = seconds_per_image(settings, machine)
             holdout = hold_out(reader.rows["train"], settings)
-            images = settings.epochs * (
-                len(holdout.training) + _TEST_COST * len(holdout.validation)
-            )
-            images += _TEST_COST * len(reader.rows["test"]) * settings.use_test
+            per_epoch = len(holdout.training) + _TEST_COST * len(holdout.validation)
+            tested = len(reader.rows["test"]) if settings.use_test else 0
+            images = settings.epochs * per_epoch + _TEST_COST * tested
             total += images * speeds[settings.model]
     return total
 
@@ -132,41 +128,38 @@ def _earlier_results(plan: Plan, reader: Reader) -> Iterator[_Result]:
             yield _Result(record.settings, metrics, "swept" if was_swept else _NOT_TUNED)
 
 
-def _convergence(metrics: Mapping[str, Any]) -> dict[str, Any]:
+def _figure_six_curves(metrics: Mapping[str, Any]) -> dict[str, Any]:
     pairs = [(f"{model}-dynamic", f"{model}-outlier") for model in NETWORKS]
     cells = [cell for pair in pairs if set(pair) <= metrics.keys() for cell in pair]
     return {cell: metrics[cell]["training"]["epochs"] for cell in cells}
 
 
-def _report(plan: Plan, reader: Reader, outcomes: Sequence[_Result]) -> str:
-    quoted = {
-        f"{model}-{pool}": figure
-        for model, figures in _QUOTED.items()
-        for pool, figure in zip(_POOLINGS, figures, strict=True)
-    }
-    rows = []
-    for outcome in outcomes:
-        cell, found = outcome.settings.cell, outcome.metrics
-        interval = found.get("interval")
-        rows.append(
-            (
-                cell,
-                "no labels" if found["accuracy"] is None else f"{found['accuracy']:.1%}",
-                f"{interval['low']:.1%} to {interval['high']:.1%}" if interval else "",
-                f"{quoted[cell]:.1%}" if cell in quoted else "",
-                f"{outcome.settings.lr:g}, {outcome.rate_origin}",
-            )
-        )
+def _table_row(result: _Result) -> tuple[str, ...]:
+    settings, accuracy = result.settings, result.metrics["accuracy"]
+    interval = result.metrics.get("interval")
+    quoted = _PAPER_ACCURACY[settings.model].get(settings.pool)
+    return (
+        settings.cell,
+        "no labels" if accuracy is None else f"{accuracy:.1%}",
+        f"{interval['low']:.1%} to {interval['high']:.1%}" if interval else "",
+        f"{quoted:.1%}" if quoted else "",
+        f"{settings.lr:g}, {result.rate_origin}",
+    )
+
+
+def _report(plan: Plan, reader: Reader, cells: Sequence[_Result]) -> str:
+    rows = [_table_row(cell) for cell in cells]
     ours = workflow.resolve(plan.base, reader)
     start = "pretrained" if ours.pretrained else "not pretrained"
+    flips = ", test-time flips" if ours.flips else ""
     paragraphs = [
         markdown_table(("Cell", "Ours", "95% interval", "Paper (quoted)", "Learning rate"), rows),
         f"Ours: {results.data_line(results.data_record(reader))}. {ours.backbone} ({start}), "
-        f"{ours.size} px, {ours.epochs} epochs{', test-time flips' * ours.flips}.",
+        f"{ours.size} px, {ours.epochs} epochs{flips}.",
         "Paper: quoted from Table 1 of Ren et al. (2021), on their Sorghum-100 of 48,106 images in "
         "100 classes. ResNet-50, 512 px, 20 epochs, with the learning rate tuned for each cell.",
     ]
-    origins = {outcome.rate_origin for outcome in outcomes}
+    origins = {cell.rate_origin for cell in cells}
     if "swept" in origins:
         paragraphs.append("Swept rates were chosen on held-out training data, never on test data.")
     if origins - {"swept"}:

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from baselines.data import leaks
+from baselines.data import splits
 from baselines.data.image_cache import ImageCache
-from baselines.data.splits import has_observations, hold_out
 from baselines.data.views import cached_sides
 from baselines.models.machine import Machine
 from baselines.models.settings import Settings
@@ -30,11 +29,11 @@ if TYPE_CHECKING:
 
 
 def resolve(settings: Settings, reader: Reader) -> Settings:
-    return settings.resolved(has_observations(reader.rows["train"]))
+    return settings.resolved(splits.has_observations(reader.rows["train"]))
 
 
 def record_of(settings: Settings, reader: Reader) -> RunRecord:
-    data, trained_on = results.data_record(reader), leaks.identities(leaks.training_rows(reader))
+    data, trained_on = results.data_record(reader), splits.identities(splits.training_rows(reader))
     settings = resolve(settings, reader)
     return RunRecord(settings, reader.location, data, reader.info.classes, trained_on)
 
@@ -48,19 +47,18 @@ def train(settings: Settings, reader: Reader, folder: Path, machine: Machine) ->
         machine.say(f"{folder} is finished already.")
         _drop_resume_files(folder)  # It may have been killed in its last moment.
         return metrics
-    leaks.refuse_leaks(record.trained_on, reader)
-    learnable = leaks.training_rows(reader)
+    splits.refuse_leaks(record.trained_on, reader)
+    learnable = splits.training_rows(reader)
     if left_out := len(reader.rows["train"]) - len(learnable):
-        machine.say(
-            f"Left out {left_out:,} training images whose image or plant is in the test split"
-        )
-    holdout = hold_out(learnable, settings)
+        reason = "whose image or plant is in the test split"
+        machine.say(f"Left out {left_out:,} training images {reason}")
+    holdout = splits.hold_out(learnable, settings)
     test = reader.rows["test"] if settings.use_test else []
     machine.say(f"Training {settings.cell} with {settings.backbone} ({machine.name}) in {folder}")
-    model = _model(record, machine, settings.pretrained)
+    model = _classifier(record, machine, settings.pretrained)
     # The test images too, so that an unreadable one stops the run now and not hours later.
     for split, rows in (("train", holdout.training + holdout.validation), ("test", test)):
-        ImageCache.of(machine).fill(reader, split, rows, cached_sides(settings), machine)
+        ImageCache(machine).fill(reader, split, rows, cached_sides(settings))
 
     with run_folder.claimed(folder, record) if machine.rank == 0 else nullcontext():
         machine.wait_for_all()
@@ -77,9 +75,8 @@ def train(settings: Settings, reader: Reader, folder: Path, machine: Machine) ->
                 scores["validation"] = score(holdout.validation, validated, record.classes)
                 scores["validation"]["note"] = holdout.note
             if not settings.is_forest:
-                draw_curves(
-                    folder / "curves.png", reader.info.name, {settings.cell: training["epochs"]}
-                )
+                curves = {settings.cell: training["epochs"]}
+                draw_curves(folder / "curves.png", reader.info.name, curves)
             write_json(folder / METRICS, scores | {"data": record.data, "training": training})
             _drop_resume_files(folder)
         machine.wait_for_all()
@@ -96,8 +93,9 @@ def evaluate(
     folder: Path, machine: Machine, data: str | None = None, flips: bool | None = None
 ) -> tuple[Path, dict[str, Any]]:
     """Scores a test split again, into a folder of its own beside the run's results."""
-    settings, reader, probabilities = _score_test_split(folder, machine, data, flips)
-    out = folder / "evaluations" / (reader.fingerprint[:8] + "-flips" * settings.flips)
+    settings, reader, probabilities = _classify_test_split(folder, machine, data, flips)
+    suffix = "-flips" if settings.flips else ""
+    out = folder / "evaluations" / f"{reader.fingerprint[:8]}{suffix}"
     if machine.rank == 0:
         scores = results.write_results(out, reader, probabilities)
         write_json(out / METRICS, scores | {"data": results.data_record(reader)})
@@ -110,13 +108,13 @@ def predict(
 ) -> int:
     """Writes a Kaggle submission, and returns its number of rows."""
     require_replaceable(out, "submission", b"filename,cultivar")
-    _, reader, probabilities = _score_test_split(folder, machine, data, flips)
+    _, reader, probabilities = _classify_test_split(folder, machine, data, flips)
     if machine.rank == 0:
         results.write_submission(out, reader, probabilities)
     return len(probabilities)
 
 
-def _score_test_split(
+def _classify_test_split(
     folder: Path, machine: Machine, data: str | None, flips: bool | None
 ) -> tuple[Settings, Reader, np.ndarray]:
     record = run_folder.read_record(folder)
@@ -133,17 +131,15 @@ def _score_test_split(
         )
     if not reader.rows["test"]:
         raise TerraprepError(f"{reader.info.name} has no test images. Give --data one that has.")
-    leaks.refuse_leaks(record.trained_on, reader)
+    splits.refuse_leaks(record.trained_on, reader)
     settings = record.settings if flips is None else replace(record.settings, flips=flips)
-    model = _model(record, machine, pretrained=False)
+    model = _classifier(record, machine, pretrained=False)
     model.load(folder)
-    ImageCache.of(machine).fill(
-        reader, "test", reader.rows["test"], cached_sides(settings), machine
-    )
+    ImageCache(machine).fill(reader, "test", reader.rows["test"], cached_sides(settings))
     return settings, reader, model.probabilities(reader.rows["test"], settings.flips)
 
 
-def _model(
+def _classifier(
     record: RunRecord, machine: Machine, pretrained: bool
 ) -> "NetworkClassifier | ForestClassifier":
     if not record.settings.is_forest:
