@@ -7,7 +7,7 @@ from baselines.cli import options
 from baselines.models.settings import NETWORKS, POOLINGS, Hardware, Settings
 
 _CELLS = [f"{model}-{pool}" for model in NETWORKS for pool in POOLINGS]
-# Table 1's nine, and static outlier pooling for Figure 6.
+# The default is the nine cells of Table 1, and static outlier pooling for Figure 6.
 _DEFAULT_CELLS = [cell for cell in _CELLS if cell not in ("whole-outlier", "crops-outlier")]
 
 

@@ -1,1 +1,1 @@
-"""Finding planting errors: what to look at, how alike it looks, and what that suggests."""
+"""Finding planting errors by comparing how each plot looks with its replicates and the others."""

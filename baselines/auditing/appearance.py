@@ -1,4 +1,4 @@
-"""What each plot looks like in each period, by a frozen network."""
+"""Describing the sampled images by the features of a frozen network."""
 
 from statistics import median
 
@@ -17,6 +17,7 @@ _CHUNK_IMAGES = 32
 
 
 def side_px(sample: Sample) -> int:
+    """Returns the shorter side to resize images to: their median, within `_SIDES_PX`."""
     sides = [min(row["width"], row["height"]) for unit in sample.units for row in unit.rows()]
     return int(np.clip(median(sides), *_SIDES_PX))
 
@@ -24,7 +25,7 @@ def side_px(sample: Sample) -> int:
 def image_features(
     sample: Sample, reader: Reader, machine: Machine, backbone: str = ""
 ) -> dict[str, np.ndarray]:
-    """By `image_id`: the mean over its windows."""
+    """Returns each sampled image's features, averaged over its windows, by `image_id`."""
     settings = Settings("forest", backbone, side_px(sample)).resolved(has_observations=False)
     extractor = WindowFeatures(settings, machine, pretrained=True)
     for split in reader.rows:

@@ -1,4 +1,4 @@
-"""A ranking in words: what each suspect resembles, which were swapped, and what cannot be known."""
+"""Putting a ranking into words: what suspects resemble, which were swapped, and what is unknown."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _DATES_SHOWN = 3
 
 
 def swaps(sample: Sample, flagged: list[Comparison]) -> dict[str, Comparison]:
-    """Each one's partner: two that resemble each other's class, where no others could be meant."""
+    """Returns swap partners by name: plots that look like each other's class, if unambiguous."""
     sizes, crossings = sample.class_sizes(), defaultdict(list)
     for each in flagged:
         crossings[each.unit.label, each.lookalike.label].append(each)
@@ -50,6 +50,7 @@ def suspects(sample: Sample, ranking: Ranking) -> Iterator[Suspect]:
 
 
 def notes(sample: Sample, ranking: Ranking) -> Iterator[str]:
+    """Yields the sentences that sum up the audit and its limits."""
     noun, compared, flagged = sample.noun, len(ranking.comparisons), ranking.flagged()
     yield (
         f"Flagged: {len(flagged):,} of {compared:,} {noun}s. {ranking.agreeing:,} look most like "
@@ -91,6 +92,7 @@ def _verdict(each: Comparison, partner: Comparison | None, sizes: Counter[str], 
 
 
 def _pictures(each: Comparison) -> list[list[str | None]]:
+    """Returns rows of image ids to show: the suspect, its replicate and its lookalike."""
     units = each.unit, each.replicate, each.lookalike
     shown = {p: sum(p in unit.images for unit in units) for p in each.unit.images}
     periods = spread([p for p in shown if shown[p] == max(shown.values())], _DATES_SHOWN)

@@ -1,4 +1,4 @@
-"""How alike two plots look: the mean cosine of their features, over the periods that show both."""
+"""Measuring how alike plots look."""
 
 from collections.abc import Mapping
 
@@ -6,12 +6,14 @@ import numpy as np
 
 from baselines.auditing.sample import Sample
 
-_SHRINKAGE = 0.3  # Of the mean variance, added to every direction's.
+_SHRINKAGE = 0.3  # This share of the mean variance is added to every direction's variance.
 _CLASSES_TO_CENTRE_A_SPLIT = 10
 _LEAST_UNITS_TO_CENTRE = 3
 
 
 class Likeness:
+    """The mean cosine between two units' features, over the periods that show both."""
+
     def __init__(self, sample: Sample, features: Mapping[str, np.ndarray]) -> None:
         units, width = sample.units, len(next(iter(features.values())))
         self._periods: list[tuple[np.ndarray, np.ndarray]] = []  # Units, and their vectors.
@@ -19,7 +21,7 @@ class Likeness:
         for period in sample.periods:
             seen = np.array([n for n, unit in enumerate(units) if period in unit.images])
             if len(seen) < _LEAST_UNITS_TO_CENTRE:
-                continue  # Two that are centred on their own mean are always opposites.
+                continue  # Two units, centred on their own mean, would always look like opposites.
             vectors = ([features[row["image_id"]] for row in units[n].images[period]] for n in seen)
             images = [_normalised(np.array(each)) for each in vectors]
             means = np.array([each.mean(0) for each in images])
@@ -37,7 +39,10 @@ class Likeness:
         self._count = len(units)
 
     def to_all(self, start: int, stop: int) -> np.ndarray:
-        """Of these units to all. NaN to itself, and where no period shows both."""
+        """Returns the likeness of units `start` to `stop` to every unit.
+
+        It is NaN from a unit to itself, and where no period shows both.
+        """
         sums, counts = np.zeros((2, stop - start, self._count), np.float32)
         for seen, vectors in self._periods:
             is_asked = (start <= seen) & (seen < stop)
@@ -49,7 +54,7 @@ class Likeness:
 
 
 def _usual_look(sample: Sample, seen: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """What a period's plots share. The splits lie apart, and so have their own soil and hour."""
+    """Returns what a period's plots share, by split if possible: each has its own soil and hour."""
     splits = np.array([sample.units[n].split for n in seen])
     labels = np.array([sample.units[n].label for n in seen])
     usual = np.tile(means.mean(0), (len(seen), 1))

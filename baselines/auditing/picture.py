@@ -1,4 +1,4 @@
-"""The first suspects, each beside its replicate and its lookalike on the same dates."""
+"""Drawing the first suspects, each beside its replicate and its lookalike on the same dates."""
 
 from collections.abc import Callable
 from pathlib import Path

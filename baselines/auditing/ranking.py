@@ -9,14 +9,14 @@ from baselines.auditing.likeness import Likeness
 from baselines.auditing.sample import Sample, Unit
 
 _UNITS_AT_ONCE = 512
-_DEVIATIONS = 3.5 * 1.4826  # Standard ones, from the median absolute deviation.
-_ALWAYS_FLAGGED = 0.2  # Where they are many, the errors themselves widen the deviation.
+_DEVIATIONS = 3.5 * 1.4826  # 3.5 standard deviations, in median absolute deviations.
+_ALWAYS_FLAGGED = 0.2  # The limit is capped, since many errors would widen the deviation.
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
     unit: Unit
-    score: float
+    score: float  # How much more it looks like another class than like its own.
     replicate: Unit  # The most alike of its own class.
     lookalike: Unit  # The most alike of the class that it resembles.
 
@@ -31,7 +31,7 @@ class Ranking:
 
     @property
     def agreement(self) -> float:
-        """From 0, where as many agree as would by chance, to 1."""
+        """Returns how well looks agree with labels, from 0 (as by chance) to 1 (all agree)."""
         chance = 1 / max(2, len({each.unit.label for each in self.comparisons}))
         return (self.agreeing / len(self.comparisons) - chance) / (1 - chance)
 
@@ -44,6 +44,7 @@ class Ranking:
         return self.agreement < 0.6
 
     def flagged(self) -> list[Comparison]:
+        """Returns the comparisons whose scores stand out, or none if the ranking is weak."""
         if self.is_weak:
             return []
         scores = np.array([each.score for each in self.comparisons])
@@ -54,7 +55,7 @@ class Ranking:
 
 
 def rank(sample: Sample, likeness: Likeness) -> Ranking:
-    """Of the units that share a period with a replicate, and with another class."""
+    """Ranks the units that share a period with a replicate and with another class."""
     return Ranking(sorted(_comparisons(sample.units, likeness), key=lambda each: -each.score))
 
 
@@ -78,7 +79,7 @@ def _comparisons(units: list[Unit], likeness: Likeness) -> Iterator[Comparison]:
 
 
 def _nearer_half(alike: np.ndarray) -> np.ndarray:
-    """Each row's mean over the most alike half of a class, whose others may be wrong themselves."""
+    """Returns each row's mean over the most alike half of a class, as the rest may be wrong too."""
     halves = (np.count_nonzero(~np.isnan(alike), axis=1) + 1) // 2
     sums = np.nancumsum(-np.sort(-alike, axis=1), axis=1)[np.arange(len(alike)), halves - 1]
     return np.asarray(sums / np.where(halves, halves, np.nan))

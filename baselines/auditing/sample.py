@@ -1,4 +1,4 @@
-"""The plots to compare, and a few images of each on a few dates."""
+"""Choosing the plots to compare, and a few images of each on a few dates."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _POOR_LIGHT = {"underexposed", "overexposed"}
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    """A plot or, in a collection of photographs, a plant."""
+    """One thing that the audit compares: a plot or, in a collection of photographs, a plant."""
 
     name: str
     label: str
@@ -34,7 +34,7 @@ class Sample:
     noun: str
     units: list[Unit]
     periods: list[str]
-    refined_by: str | None = None  # A column that parts each class into its true replicates.
+    refined_by: str | None = None  # A column that divides each class into its true replicates.
 
     def class_sizes(self) -> Counter[str]:
         return Counter(unit.label for unit in self.units)
@@ -84,7 +84,10 @@ def sample_of(reader: Reader) -> Sample:
 
 
 def _refining_column(reader: Reader, rows: list[Row]) -> str | None:
-    """Plots of one marker or treatment look alike only where they share a genotype."""
+    """Returns the genotype column, if it divides the classes into smaller sets of replicates.
+
+    Plots of one marker or treatment look alike only where they share a genotype.
+    """
     for column in filter(None, ("cultivar", reader.info.design("group_column"))):
         sizes = Counter({row["plot"]: (row["label"], row[column]) for row in rows}.values())
         is_finer = len(sizes) > len({label for label, _ in sizes})
@@ -104,7 +107,7 @@ def _period_starts(days: set[date]) -> dict[date, str]:
 
 
 def _covering_periods(seen_in: dict[str, set[str]]) -> list[str]:
-    """Well-covered periods across the season, and any that a plot needs to be seen at all."""
+    """Returns well-covered periods across the season, and any that a plot needs to be seen."""
     widest = max(map(len, seen_in.values()))
     chosen = spread([p for p in sorted(seen_in) if 2 * len(seen_in[p]) >= widest], _MOST_PERIODS)
     seen = set[str]().union(*(seen_in[period] for period in chosen))
@@ -116,7 +119,7 @@ def _covering_periods(seen_in: dict[str, set[str]]) -> list[str]:
 
 
 def _best_images(rows: Sequence[Row], most: int) -> list[Row]:
-    """Not slivers of the plot, and not badly lit, while there are others."""
+    """Returns up to `most` images, avoiding slivers and bad light while there are others."""
     lit = [row for row in rows if _POOR_LIGHT.isdisjoint(row["flags"] or ())] or rows
     largest = max(row["width"] * row["height"] for row in lit)
     return spread([row for row in lit if 2 * row["width"] * row["height"] >= largest], most)

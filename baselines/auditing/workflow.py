@@ -1,4 +1,4 @@
-"""An audit, from a dataset to its two files."""
+"""Auditing a dataset, and writing `audit.json` and `audit.png`."""
 
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from terraprep.dataset.reader import Reader
 
 
 def audit_folder(reader: Reader, out: Path | None) -> Path:
-    """By default, where `terraprep report` looks."""
+    """Returns the folder to write to, which by default is where `terraprep report` looks."""
     folder = out or (Path("audit") if reader.is_sharded else Path(reader.location, REPORT))
     refuse_among_images(folder)
     return folder

@@ -1,4 +1,4 @@
-"""What the commands share: options, and turning a user's mistake into a message."""
+"""The options that the commands share, and the class that turns their errors into messages."""
 
 from collections.abc import Callable
 from dataclasses import fields
@@ -17,6 +17,8 @@ _POSITIVE = click.IntRange(1)
 
 
 class Command(click.Command):
+    """A command that reports a user's mistake or a missing library without a traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with errors_as_messages():

@@ -1,4 +1,4 @@
-"""Images at the sizes that a model reads. Crops have 4 to 8 megapixels, so they are shrunk once."""
+"""A cache of images at the sizes that models read, since crops have 4 to 8 megapixels."""
 
 import hashlib
 import os
@@ -20,7 +20,7 @@ from terraprep.dataset.schema import Row
 
 
 class ImageCache:
-    """Keyed by content, so that every run and every copy of a dataset can share it."""
+    """Resized images on disk, named by checksum so that all runs and dataset copies share them."""
 
     def __init__(self, machine: Machine) -> None:
         default = Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "terraprep")
@@ -28,7 +28,7 @@ class ImageCache:
         self._machine = machine
 
     def read(self, sha256: str, side: int) -> np.ndarray:
-        """RGB with a shorter side of `side`."""
+        """Returns a cached image as RGB, with a shorter side of `side`."""
         path = self._path(sha256, side)
         try:
             return np.asarray(decode_image(path, side))
@@ -36,6 +36,7 @@ class ImageCache:
             raise TerraprepError(f"{path} is damaged. Delete it, and run again.") from None
 
     def fill(self, reader: Reader, split: str, rows: Sequence[Row], sides: Sequence[int]) -> None:
+        """Resizes and stores the images of `rows` that are not yet cached at each of `sides`."""
         machine = self._machine
         missing = {
             row["image_id"]
@@ -70,7 +71,7 @@ class ImageCache:
 
 
 def _resized(data: bytes, side: int) -> Image.Image:
-    """From the file for each side, so that an entry does not depend on which model came first."""
+    """Resizes from the original, so that the result never depends on the other sizes cached."""
     upright = decode_image(data, side)
     width, height = (round(length * side / min(upright.size)) for length in upright.size)
     return upright.resize((width, height), Image.Resampling.BILINEAR)

@@ -1,4 +1,4 @@
-"""Dividing the training split, without ever parting near copies."""
+"""Choosing the rows to train and validate on, so that no near copy of them is scored."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -29,17 +29,21 @@ def has_observations(rows: Sequence[Row]) -> bool:
 
 
 def observation_of(row: Row) -> str:
-    """A plant in PlantCLEF, and a plot on a date under the gantry."""
+    """Returns what a row shows: a plant in PlantCLEF, or a plot on a date under the gantry."""
     plot_day = row["plot"] and f"{row['plot']} {row['date'] or ''}".strip()
     return str(row.get("observation") or plot_day or row["image_id"])
 
 
 def identities(rows: Sequence[Row]) -> dict[str, list[str]]:
+    """Returns the plots, observations and image checksums in `rows`, by column."""
     return {column: sorted({row[column] for row in rows if row.get(column)}) for column in _KINDS}
 
 
 def training_rows(reader: Reader) -> list[Row]:
-    """Less any image or plant that a published copy also tests on. The test split stays whole."""
+    """Returns the training split without any image or plant that is also in the test split.
+
+    Some published copies have such overlaps. The test split stays whole.
+    """
     tested = {column: set(found) for column, found in identities(reader.rows["test"]).items()}
     return [
         row
@@ -49,6 +53,7 @@ def training_rows(reader: Reader) -> list[Row]:
 
 
 def refuse_leaks(trained_on: dict[str, list[str]], reader: Reader) -> None:
+    """Raises if the test split has a plot, observation or image that the model trained on."""
     for column, kind in _KINDS.items():
         known = set(trained_on[column])
         if row := next((row for row in reader.rows["test"] if row.get(column) in known), None):
@@ -59,6 +64,7 @@ def refuse_leaks(trained_on: dict[str, list[str]], reader: Reader) -> None:
 
 
 def hold_out(rows: Sequence[Row], settings: Settings) -> Holdout:
+    """Divides the labelled rows for training and validation, by whole days or observations."""
     usable = [row for row in rows if row["label"] is not None]
     if settings.is_forest:
         usable = _well_voted(usable, settings.min_vote)
@@ -91,10 +97,10 @@ def hold_out(rows: Sequence[Row], settings: Settings) -> Holdout:
 
 
 def _well_voted(rows: list[Row], least: float) -> list[Row]:
-    """Observations with no vote stay, since only PlantCLEF 2014 has any."""
+    """Drops observations with a mean vote under `least`. Those with no vote stay."""
     votes = defaultdict(list)
     for row in rows:
-        if row.get("vote") is not None:
+        if row.get("vote") is not None:  # Only PlantCLEF 2014 has votes.
             votes[observation_of(row)].append(row["vote"])
     poor = {observation for observation, each in votes.items() if fmean(each) < least}
     return [row for row in rows if observation_of(row) not in poor]

@@ -1,4 +1,4 @@
-"""What the networks see of an image: the transforms of section 5 of Ren et al."""
+"""The square views that a network sees of an image, as in section 5 of Ren et al."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,11 +13,12 @@ from baselines.models.network import BRANCHES, Views
 from baselines.models.settings import Settings
 from terraprep.dataset.schema import Row
 
-# Views across the shorter side: the whole image is one, and crops are two by two.
+# How many views fit across the shorter side: the whole image is one, and crops are two by two.
 _ACROSS = {"whole": 1, "crops": 2}
 
 
 def cached_sides(settings: Settings) -> list[int]:
+    """Returns the lengths of the shorter side at which a model reads its images."""
     if settings.is_forest:
         return [settings.size]
     return [settings.size * _ACROSS[branch] for branch in BRANCHES[settings.model]]
@@ -32,7 +33,7 @@ def blank_views(settings: Settings, images: int, device: torch.device) -> Views:
 
 
 def centre_views(pixels: np.ndarray, size: int, across: int) -> np.ndarray:
-    """The middle square, cut into `across` by `across` views that do not overlap."""
+    """Cuts the central square into `across` by `across` views that do not overlap."""
     top, left = ((length - size * across) // 2 for length in pixels.shape[:2])
     square = pixels[top : top + size * across, left : left + size * across]
     return square.reshape(across, size, across, size, 3).swapaxes(1, 2).reshape(-1, size, size, 3)
@@ -41,6 +42,7 @@ def centre_views(pixels: np.ndarray, size: int, across: int) -> np.ndarray:
 def random_views(
     pixels: np.ndarray, size: int, count: int, random: np.random.Generator
 ) -> np.ndarray:
+    """Cuts `count` views at random places, and flips each at random."""
     views = []
     for _ in range(count):
         top, left = (random.integers(length - size + 1) for length in pixels.shape[:2])
@@ -50,6 +52,11 @@ def random_views(
 
 
 class ViewSet(Dataset[Views]):
+    """The views of each image: central ones or, given an `epoch`, random ones for training.
+
+    Random views depend only on the seed, the epoch and the image.
+    """
+
     def __init__(
         self, rows: Sequence[Row], settings: Settings, cache: ImageCache, epoch: int | None = None
     ) -> None:
@@ -69,7 +76,7 @@ class ViewSet(Dataset[Views]):
         return views
 
     def batches(self, indices: list[list[int]], machine: Machine) -> Iterator[Views]:
-        """On the device, as bytes: a quarter of the traffic of floats."""
+        """Yields batches on the device as bytes, which are a quarter of the size of floats."""
         loader = DataLoader(
             self,
             batch_sampler=indices,
@@ -81,7 +88,7 @@ class ViewSet(Dataset[Views]):
 
 
 def with_flips(pixels: Tensor, flips: bool) -> list[Tensor]:
-    """`pixels` ends in (height, width, 3)."""
+    """Returns `pixels`, of shape (..., height, width, 3), and with `flips` its three flips too."""
     if not flips:
         return [pixels]
     return [pixels, pixels.flip(-2), pixels.flip(-3), pixels.flip(-2, -3)]

@@ -15,13 +15,13 @@ from baselines.models.trunk import Trunk
 from terraprep.dataset import TerraprepError
 from terraprep.dataset.schema import Row
 
-_STRIDE = 0.25  # Of a window.
+_STRIDE = 0.25  # The step between windows, as a share of their side.
 _MOST_WINDOWS = 12
 _WINDOWS_AT_ONCE = {"cpu": 16, "mps": 64, "cuda": 128}
 
 
 def windows(pixels: np.ndarray) -> list[np.ndarray]:
-    """Evenly spaced from end to end; a square image is one window."""
+    """Returns squares spaced evenly from end to end of an image. A square image gives one."""
     size, length = sorted(pixels.shape[:2])
     count = min(_MOST_WINDOWS, 1 + math.ceil((length - size) / (_STRIDE * size)))
     starts = np.linspace(0, length - size, count).round().astype(int)
@@ -42,7 +42,7 @@ class WindowFeatures:
 
     @torch.inference_mode()
     def extract(self, rows: Sequence[Row], flips: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """Each window's features, and the index in `rows` of its image."""
+        """Returns each window's features, and the index in `rows` of the image that it is from."""
         squares, images = [], []
         for index, row in enumerate(rows):
             for window in windows(self._cache.read(row["sha256"], self._settings.size)):

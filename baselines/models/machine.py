@@ -32,13 +32,13 @@ class Machine:
 
     @property
     def cores(self) -> int:
-        """This process's share."""
+        """Returns this process's share of the CPU cores."""
         count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         return max(1, (count or 1) // self.local_processes)
 
     @property
     def loaders(self) -> int:
-        """On a CPU the model needs the cores, and decoding is little beside it."""
+        """Returns how many processes load images. On a CPU none do: the model needs the cores."""
         if self.asked.workers is not None:
             return self.asked.workers
         return 0 if self.device.type == "cpu" else min(self.cores, _MOST_LOADERS)
@@ -71,14 +71,14 @@ class Machine:
             distributed.barrier()
 
     def sum_over_processes(self, tensor: Tensor) -> Tensor:
-        """The sum over all processes, on the CPU."""
+        """Adds up `tensor` from all the processes, and returns the sum on the CPU."""
         if self.processes > 1:
             tensor = tensor.to(self.device)
             distributed.all_reduce(tensor)
         return tensor.cpu()
 
     def share_buffers(self, module: nn.Module) -> None:
-        """Gives every process the first one's batch-norm statistics, which are those saved."""
+        """Copies the first process's batch-norm statistics, which get saved, to the others."""
         if self.processes > 1:
             for buffer in module.buffers():
                 distributed.broadcast(buffer, 0)
@@ -86,6 +86,7 @@ class Machine:
 
 @contextmanager
 def open_machine(hardware: Hardware) -> Iterator[Machine]:
+    """Chooses the device and precision, and joins the other processes under `torchrun`."""
     rank, local_rank = (int(os.environ.get(name, 0)) for name in ("RANK", "LOCAL_RANK"))
     processes, local = (int(os.environ.get(n, 1)) for n in ("WORLD_SIZE", "LOCAL_WORLD_SIZE"))
     device = _device(hardware.device, local_rank)
@@ -94,7 +95,7 @@ def open_machine(hardware: Hardware) -> Iterator[Machine]:
         torch.cuda.set_device(device)
         torch.backends.cudnn.benchmark = True
     if processes > 1:
-        # Some wait while the others shrink images or write results.
+        # The timeout is long because some processes wait while others resize images or save.
         backend = "nccl" if device.type == "cuda" else "gloo"
         distributed.init_process_group(backend, timeout=timedelta(hours=6))
     try:
@@ -123,7 +124,7 @@ def _device(asked: str | None, local_rank: int) -> torch.device:
 
 
 def _precision(device: torch.device) -> str:
-    """Emulated half precision is slower than float32."""
+    """Returns half precision only where it is native, since emulating it is slower than float32."""
     if device.type == "cuda":
         return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
     cpu = Path("/proc/cpuinfo")  # Only the newest versions of PyTorch have a public test.

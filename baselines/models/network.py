@@ -8,7 +8,7 @@ from baselines.models.settings import Settings
 from baselines.models.trunk import Trunk
 
 BRANCHES = {"whole": ("whole",), "crops": ("crops",), "multires": ("whole", "crops")}
-# For each branch, bytes of shape (batch, views, size, size, 3): one view, or four crops.
+# Each branch's input, as bytes of shape (batch, views, size, size, 3), with one view or four.
 Views = dict[str, Tensor]
 
 

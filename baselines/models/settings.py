@@ -1,4 +1,4 @@
-"""What a run computes, and on what. Light enough for `--help`."""
+"""The settings of a run and of its hardware. This imports no PyTorch, so `--help` can use it."""
 
 import hashlib
 from dataclasses import dataclass, fields, replace
@@ -12,7 +12,7 @@ LAYERS = ("pool", "fc1", "fc2")
 
 _BACKBONES = {
     "network": "resnet50.tv_in1k",
-    "pool": "resnet18.tv_in1k",  # For the forest: as accurate as the others, and much faster.
+    "pool": "resnet18.tv_in1k",  # In a forest it is as accurate as the others, and much faster.
     "fc1": "vgg16.tv_in1k",
     "fc2": "vgg16.tv_in1k",
 }
@@ -54,9 +54,11 @@ class Settings:
 
     @property
     def cell(self) -> str:
+        """Returns the model's name with its pooling or layer, such as `multires-dynamic`."""
         return f"{self.model}-{self.layer if self.is_forest else self.pool}"
 
     def resolved(self, has_observations: bool) -> "Settings":
+        """Checks the settings, and fills in the model's default backbone, size and validation."""
         for name, choices in (("model", MODELS), ("pool", POOLINGS), ("layer", LAYERS)):
             if getattr(self, name) not in choices:
                 raise TerraprepError(f"--{name} must be one of {', '.join(choices)}.")
@@ -88,7 +90,7 @@ class Settings:
 
 @dataclass(frozen=True, slots=True)
 class Hardware:
-    """How a run uses the machine. None lets it choose."""
+    """The options for how a run uses the machine. Those left as None are chosen automatically."""
 
     device: str | None = None
     precision: str | None = None

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.tree import ExtraTreeClassifier
 
-TREES, FEATURES_A_SPLIT, DEPTH = 65, 64, 15  # QUT's Table 1.
+TREES, FEATURES_PER_SPLIT, DEPTH = 65, 64, 15  # From Table 1 of QUT's paper.
 
 
 class Forest(NamedTuple):
-    """The nodes of all trees end to end. A leaf is its own child, and has a row of `shares`."""
+    """The nodes of all the trees, end to end. A leaf is its own child, and has class shares."""
 
     roots: np.ndarray
     feature: np.ndarray
@@ -38,14 +38,14 @@ def grow_tree(features: np.ndarray, labels: np.ndarray, seed: int) -> ExtraTreeC
     tree = ExtraTreeClassifier(
         criterion="entropy",
         max_depth=DEPTH,
-        max_features=min(FEATURES_A_SPLIT, features.shape[1]),
+        max_features=min(FEATURES_PER_SPLIT, features.shape[1]),
         random_state=seed,
     )
     return tree.fit(features, labels)
 
 
 def grow_forest(features: np.ndarray, labels: np.ndarray, seed: int, threads: int) -> Forest:
-    """A tree at a time: with 500 classes, a whole forest's dense leaves would take gigabytes."""
+    """Grows trees singly, since a whole forest's dense leaves take gigabytes with 500 classes."""
 
     def grow(number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, sparse.csr_array]:
         fitted = grow_tree(features, labels, seed * TREES + number)
@@ -57,7 +57,7 @@ def grow_forest(features: np.ndarray, labels: np.ndarray, seed: int, threads: in
         return tree.feature.clip(0), tree.threshold.copy(), children, sparse.csr_array(shares)
 
     with warnings.catch_warnings(), ThreadPoolExecutor(threads) as pool:
-        warnings.filterwarnings("ignore", "The number of unique classes")  # Once for each tree.
+        warnings.filterwarnings("ignore", "The number of unique classes")  # Each tree would warn.
         feature, threshold, children, shares = zip(*pool.map(grow, range(TREES)), strict=True)
     roots = np.cumsum([0, *map(len, feature[:-1])])
     leaves = sparse.vstack(shares, format="csr")

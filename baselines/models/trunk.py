@@ -1,4 +1,4 @@
-"""A timm backbone that takes pixels as they are stored."""
+"""A timm backbone that takes images as bytes, and normalises them itself."""
 
 from typing import Any
 
@@ -17,20 +17,20 @@ class Trunk(nn.Module):
         super().__init__()
         self.body: Any = _create(name, size, pretrained)
         self.channels: int = self.body.num_features
-        # Buffers, so that the preprocessing travels with the weights.
+        # These are buffers so that the normalisation is saved with the weights.
         for statistic in ("mean", "std"):
             values = 255 * torch.tensor(self.body.pretrained_cfg[statistic])
             self.register_buffer(statistic, values)
 
     def maps(self, pixels: Tensor) -> Tensor:
-        """The backbone's last features, from bytes of shape (batch, height, width, 3)."""
+        """Returns the backbone's last feature maps for bytes of shape (batch, height, width, 3)."""
         normalised = (pixels - self.mean) / self.std
         # Stored pixels are channels-last already, so the permutation copies nothing.
         maps: Tensor = self.body.forward_features(normalised.permute(0, 3, 1, 2))
         return maps
 
     def forward(self, pixels: Tensor) -> Tensor:
-        """Features of shape (batch, places, channels), whatever the backbone's own layout."""
+        """Returns features of shape (batch, places, channels), whatever the backbone's layout."""
         maps = self.maps(pixels)
         if maps.ndim == 3:
             return maps[:, getattr(self.body, "num_prefix_tokens", 0) :]

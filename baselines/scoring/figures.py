@@ -1,4 +1,4 @@
-"""The pictures of a run."""
+"""Drawing a run's training curves and confusion matrix."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ _MOST_NAMED_CLASSES = 120
 
 
 def draw_curves(path: Path, title: str, histories: Mapping[str, History]) -> None:
-    """Loss and accuracy by epoch, of one run or of several, by name."""
+    """Draws the loss and accuracy at each epoch. `histories` holds one run or more, by name."""
     figure = Figure(figsize=(10, 4), layout="constrained")
     loss, accuracy = figure.subplots(1, 2)
     for colour, (name, history) in enumerate(histories.items()):
@@ -58,5 +58,5 @@ def draw_confusion(
 def save_figure(figure: Figure, title: str, path: Path) -> None:
     figure.suptitle(title, parse_math=False)
     with replacing(path) as partial, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # One for each letter that the font lacks.
+        warnings.filterwarnings("ignore", "Glyph")  # It warns of each letter that the font lacks.
         figure.savefig(partial, dpi=120)

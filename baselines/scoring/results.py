@@ -1,4 +1,4 @@
-"""Writing and saying what a model made of a test split."""
+"""Writing a model's results on a test split to files, and putting them into words."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
@@ -16,7 +16,7 @@ from terraprep.dataset.spreadsheet import csv_bytes
 
 
 def data_record(reader: Reader) -> dict[str, Any]:
-    """Which copy of the data a figure is about."""
+    """Returns the name, counts and fingerprint that tell which copy of the data was used."""
     return {
         "name": reader.info.name,
         "synthetic": reader.info.synthetic,
@@ -54,6 +54,7 @@ def write_results(folder: Path, reader: Reader, probabilities: np.ndarray) -> di
 
 
 def write_submission(path: Path, reader: Reader, probabilities: np.ndarray) -> None:
+    """Writes a Kaggle submission, with each image's original file name where that is known."""
     rows = reader.rows["test"]
     names = (row.get("original_name") or PurePosixPath(row["file_name"]).name for row in rows)
     guesses = (reader.info.classes[best] for best in ranked(probabilities)[:, 0])
@@ -84,7 +85,7 @@ def score_lines(metrics: dict[str, Any]) -> Iterator[str]:
 
 
 def _lifeclef_run(rows: Sequence[Row], probabilities: np.ndarray, classes: Sequence[str]) -> bytes:
-    """Lines of `ObservationId;ClassId;rank;score`."""
+    """Returns LifeCLEF's run file, whose lines are `ObservationId;ClassId;rank;score`."""
     observations, sums = by_observation(rows, probabilities)
     lines = [
         (observation_of(row), classes[label], rank, round(float(scores[label]), 6))

@@ -1,4 +1,4 @@
-"""From class probabilities to scores."""
+"""Computing accuracy and the other scores from class probabilities."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,12 +14,12 @@ _RESAMPLES = 2000
 
 
 def ranked(probabilities: np.ndarray) -> np.ndarray:
-    """Classes from the likeliest down. Ties fall the same way in every score and file."""
+    """Returns each row's classes from the likeliest down. Ties fall the same way in every file."""
     return np.argsort(-probabilities, axis=1, kind="stable")
 
 
 def by_observation(rows: Sequence[Row], probabilities: np.ndarray) -> tuple[list[Row], np.ndarray]:
-    """A row of each observation, and the sum of its images' probabilities."""
+    """Returns one row for each observation, and the sum of its images' probabilities."""
     _, firsts, groups = np.unique(
         [observation_of(row) for row in rows], return_index=True, return_inverse=True
     )
@@ -29,7 +29,7 @@ def by_observation(rows: Sequence[Row], probabilities: np.ndarray) -> tuple[list
 
 
 def score(rows: Sequence[Row], probabilities: np.ndarray, classes: Sequence[str]) -> dict[str, Any]:
-    """Of the rows that have a label. With none, `accuracy` is None."""
+    """Returns the scores of the rows that have a label. If none has, `accuracy` is None."""
     labelled = [n for n, row in enumerate(rows) if row["label"] is not None]
     counts = {"images": len(rows), "labelled_images": len(labelled)}
     if not labelled:
@@ -70,7 +70,7 @@ def _means(keys: Iterable[object], values: np.ndarray) -> dict[str, float]:
 
 
 def _interval(rows: Sequence[Row], hits: np.ndarray) -> dict[str, Any] | None:
-    """95 %, resampling whole plots, whose images are too alike to count one by one."""
+    """Returns accuracy's 95 % interval. It resamples whole plots, as their images are so alike."""
     _, groups = np.unique([row["plot"] or observation_of(row) for row in rows], return_inverse=True)
     right, sizes = np.bincount(groups, hits), np.bincount(groups)
     if len(sizes) < 2:

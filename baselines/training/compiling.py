@@ -7,7 +7,7 @@ import torch
 from baselines.models.machine import Machine
 from terraprep.dataset import TerraprepError
 
-# By kind of device: the steps from which compiling repays its own time.
+# The number of steps from which compiling saves more time than it takes, by kind of device.
 STEPS_WORTH_COMPILING = {"cuda": 500}
 
 
@@ -18,7 +18,7 @@ def should_compile(machine: Machine, steps: int) -> bool:
     if asked is False or (asked is None and not is_worth_it):
         return False
     fault = _compiler_fault(machine)
-    # Under torchrun, all compile or none does.
+    # Under torchrun, the processes compile only if all of them can.
     if not machine.sum_over_processes(torch.tensor(float(fault is not None))):
         return True
     cause = f"torch.compile does not work here ({fault or 'it failed in another process'})."
@@ -31,7 +31,7 @@ def should_compile(machine: Machine, steps: int) -> bool:
 
 
 def _compiler_fault(machine: Machine) -> str | None:
-    """Compiles a small function, so that a failure cannot leave the network half updated."""
+    """Returns why a tiny function fails to compile, if it does. The network is left untouched."""
 
     def probe(values: torch.Tensor) -> torch.Tensor:
         return (values * 2).relu().sum()

@@ -1,4 +1,4 @@
-"""QUT's LifeCLEF 2014 system: frozen features, and one forest a content category."""
+"""QUT's LifeCLEF 2014 system: frozen features, and one forest for each content category."""
 
 import math
 import zipfile
@@ -40,6 +40,7 @@ class ForestClassifier:
         self._forests: dict[str, Forest] = {}
 
     def fit(self, holdout: Holdout, folder: Path) -> dict[str, Any]:
+        """Grows a forest for each content category, and returns figures of the training."""
         by_content: dict[str, list[Row]] = {}
         for row in holdout.training:
             by_content.setdefault(_content(row), []).append(row)
@@ -62,7 +63,7 @@ class ForestClassifier:
         return {"windows": windows, "epochs": []}
 
     def probabilities(self, rows: Sequence[Row], flips: bool) -> np.ndarray:
-        """The mean over each image's windows."""
+        """Returns each image's class probabilities, averaged over its windows."""
         found = np.zeros((len(rows), self._classes), np.float32)
         for start in range(0, len(rows), _CHUNK_IMAGES):
             chunk = rows[start : start + _CHUNK_IMAGES]
@@ -98,7 +99,7 @@ class ForestClassifier:
             raise damaged(folder / FORESTS) from None
 
     def _cached_features(self, rows: Sequence[Row], path: Path) -> tuple[np.ndarray, np.ndarray]:
-        """They are nearly all of the work, so they outlive a kill."""
+        """Returns the features, cached on disk so that a killed run need not compute them again."""
         if not path.exists():
             with replacing(path) as partial:
                 np.savez(partial, *self._features.extract(rows))

@@ -1,4 +1,4 @@
-"""Training a network, resumably, and scoring images with it."""
+"""Training a network so that it can resume, and classifying images with it."""
 
 import math
 import time
@@ -33,6 +33,7 @@ class NetworkClassifier:
         self._micro_batch = asked or images_that_fit(self._network, settings, machine)
 
     def fit(self, holdout: Holdout, folder: Path) -> dict[str, Any]:
+        """Trains, from the checkpoint in `folder` if there is one, and returns the run's figures."""
         settings, machine, rows = self._settings, self._machine, holdout.training
         batch = min(settings.batch, len(rows))
         if batch < machine.processes:
@@ -59,7 +60,7 @@ class NetworkClassifier:
 
     @torch.inference_mode()
     def probabilities(self, rows: Sequence[Row], flips: bool) -> np.ndarray:
-        """Each image is scored by one process, with no padding to even out their shares."""
+        """Returns each image's class probabilities. Processes divide the images with no padding."""
         machine = self._machine
         self._network.eval()
         classes = self._network.classifier.out_features
@@ -82,7 +83,7 @@ class NetworkClassifier:
     def _train_epoch(
         self, epoch: int, rows: Sequence[Row], batch: int, stepper: Stepper, progress: Progress
     ) -> dict[str, float]:
-        """Seeded afresh, so that a resumed run draws what an unbroken one would."""
+        """Trains one epoch from its own seed, so that a resumed run matches an unbroken one."""
         settings, machine = self._settings, self._machine
         random = np.random.default_rng([settings.seed, epoch])
         torch.manual_seed(int(random.integers(2**31)) + machine.rank)

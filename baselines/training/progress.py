@@ -1,4 +1,4 @@
-"""Saying how long a run will take."""
+"""Telling the user how long a run will take."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ def duration(seconds: float) -> str:
 
 
 class Progress:
-    """Leaves the first step out of its rate, since that one warms up or compiles."""
+    """Reports the time left, ignoring the first step, which is slow as it warms up or compiles."""
 
     def __init__(self, steps: int, say: Callable[[str], None]) -> None:
         self._steps, self._say = steps, say

@@ -1,4 +1,4 @@
-"""A run's folder: its names, its record, and who may write there."""
+"""The files in a run's folder, and the checks that keep one run from overwriting another."""
 
 import io
 import json
@@ -32,6 +32,8 @@ _LIBRARIES = {"terraprep", "torch", "timm", "scikit-learn", "numpy", "pillow", "
 
 @dataclass(frozen=True, slots=True)
 class RunRecord:
+    """What `run.json` holds: a run's settings, and the data that it learnt from."""
+
     settings: Settings
     location: str
     data: dict[str, Any]
@@ -57,7 +59,7 @@ def read_record(folder: Path) -> RunRecord:
 
 
 def read_metrics(folder: Path) -> dict[str, Any] | None:
-    """None while the run is unfinished."""
+    """Returns a run's metrics, or None while it is unfinished."""
     path = folder / METRICS
     try:
         return dict(json.loads(path.read_bytes())) if path.exists() else None
@@ -70,6 +72,7 @@ def damaged(path: Path, fault: str = "is damaged") -> TerraprepError:
 
 
 def require_same_run(folder: Path, record: RunRecord) -> None:
+    """Raises unless `folder` is outside the dataset, and is empty or holds this same run."""
     if folder.resolve().is_relative_to(Path(record.location).resolve()):
         raise TerraprepError(f"{folder} is inside the dataset. Choose another --out.")
     if not folder.exists() or all(path.name[0] == "." for path in folder.iterdir()):
@@ -86,6 +89,7 @@ def require_same_run(folder: Path, record: RunRecord) -> None:
 
 @contextmanager
 def claimed(folder: Path, record: RunRecord) -> Iterator[None]:
+    """Locks `folder` for this run, and writes the run's record there."""
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder / ".lock", f"Another run is using {folder}. Choose another --out."):
         require_same_run(folder, record)
@@ -98,13 +102,13 @@ def claimed(folder: Path, record: RunRecord) -> Iterator[None]:
 
 
 def save_tensors(path: Path, state: Any) -> None:
-    """Through memory, because torch reports a full disk as a fault of its own."""
+    """Saves by way of memory, because torch would report a full disk as an internal error."""
     torch.save(state, data := io.BytesIO())
     write_bytes(path, data.getvalue())
 
 
 def load_tensors(path: Path) -> Any:
-    """Only tensors and plain containers: a checkpoint from elsewhere cannot run code."""
+    """Loads only tensors and plain containers, so that a file from elsewhere cannot run code."""
     try:
         return torch.load(path, map_location="cpu", weights_only=True)
     except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError):

@@ -1,4 +1,4 @@
-"""Optimiser steps, in as many parts as the device's memory needs."""
+"""Taking optimiser steps, and measuring the memory and time that they need."""
 
 import time
 from contextlib import nullcontext
@@ -18,6 +18,8 @@ _USABLE_MEMORY = 0.7  # The rest is for gradients in flight, workspaces and frag
 
 
 class Stepper:
+    """Adds up the gradients of a batch's micro-batches, and then takes one optimiser step."""
+
     def __init__(self, network: Network, settings: Settings, machine: Machine, steps: int) -> None:
         self._machine = machine
         self.optimiser = torch.optim.Adam(network.parameters(), settings.lr, fused=True)
@@ -36,7 +38,7 @@ class Stepper:
             self._model = torch.compile(self._model, dynamic=False)
 
     def learn(self, views: Views, labels: Tensor, batch: int, ends_batch: bool) -> Tensor:
-        """One part of a batch of `batch` images in all. Returns its loss, hits and size."""
+        """Learns from one part of a batch of `batch` images. Returns its loss, hits and size."""
         with nullcontext() if ends_batch else self._no_sync():
             with self._machine.autocast():
                 logits = self._model(views)
@@ -51,16 +53,16 @@ class Stepper:
 
 
 def images_that_fit(network: Network, settings: Settings, machine: Machine) -> int:
-    """From what a forward pass of one image keeps for the backward pass."""
+    """Returns how much of a batch fits the device, from what one image keeps for its gradients."""
     weights = {weight.untyped_storage().data_ptr() for weight in network.parameters()}
     kept: dict[int, int] = {}
 
-    def note(tensor: Tensor) -> Tensor:
+    def record_size(tensor: Tensor) -> Tensor:
         kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
         return tensor.detach()  # The tensor itself would make a cycle that is never collected.
 
-    network.eval()  # So that blank images stay out of the batch-norm statistics.
-    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor), machine.autocast():
+    network.eval()  # This keeps the blank image out of the batch-norm statistics.
+    with torch.autograd.graph.saved_tensors_hooks(record_size, lambda t: t), machine.autocast():
         network(blank_views(settings, 1, machine.device))
     per_image = sum(size for storage, size in kept.items() if storage not in weights)
     # Each weight also has a gradient and Adam's two moments.
@@ -70,7 +72,7 @@ def images_that_fit(network: Network, settings: Settings, machine: Machine) -> i
 
 
 def seconds_per_image(settings: Settings, machine: Machine) -> float:
-    """Of training, timed on a throwaway network, uncompiled and without reading images."""
+    """Times training on one image with a throwaway network, uncompiled and reading no files."""
     network = machine.place(Network(settings, classes=2, pretrained=False))
     images = images_that_fit(network, settings, machine)
     views = blank_views(settings, images, machine.device)

@@ -1,4 +1,4 @@
-"""Table 1 and Figure 6 of Ren et al., run again."""
+"""Reproducing Table 1 and Figure 6 of Ren et al."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,25 +25,28 @@ _PAPER_ACCURACY = {
 }
 _AUTHORS_COPY = "https://cs.slu.edu/~astylianou/sorghum100/data.zip"
 _NOT_TUNED = "not tuned"
-_TEST_COST = 1 / 3  # Of an image's training: a forward pass and no backward.
+_TEST_COST = 1 / 3  # Testing has no backward pass, so it takes this share of training's time.
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """The cells of the table to run, and how each one's learning rate is chosen."""
+
     base: Settings
     cells: Sequence[str]
-    rates: Mapping[str, float]  # By cell. The others are swept, or take the base's.
+    rates: Mapping[str, float]  # By cell. A cell with none is swept, or takes `base.lr`.
     sweep: Sequence[float]
     submissions: bool
     folder: Path
 
     def final(self, cell: str, rate: float | None = None) -> tuple[Settings, Path]:
+        """Returns the settings and folder of the run that gives a cell its score."""
         model, pool = cell.split("-")
         lr = rate or self.rates.get(cell, self.base.lr)
         return replace(self.base, model=model, pool=pool, lr=lr), self.folder / f"{cell}-lr{lr:g}"
 
     def trials(self, cell: str) -> list[tuple[Settings, Path]]:
-        """They never see the test split."""
+        """Returns the runs that choose a cell's learning rate. They never see the test split."""
         if cell in self.rates:
             return []
         sweep = self.folder / "sweep"
@@ -93,7 +96,7 @@ def reproduce(plan: Plan, reader: Reader, machine: Machine) -> str:
 
 
 def _seconds_left(plan: Plan, reader: Reader, machine: Machine) -> float:
-    """Also refuses, before any training, a run that could not start."""
+    """Estimates the time left. It also refuses, before any training, a run that could not start."""
     total, speeds, record = 0.0, {}, workflow.record_of(plan.base, reader)
     for cell in plan.cells:
         trials = plan.trials(cell)
@@ -116,7 +119,7 @@ def _seconds_left(plan: Plan, reader: Reader, machine: Machine) -> float:
 
 
 def _earlier_results(plan: Plan, reader: Reader) -> Iterator[_Result]:
-    """Of the cells that were not asked for this time, where all else is equal."""
+    """Yields the finished cells that were not asked for this time, if their settings match."""
     for path in sorted(plan.folder.glob(f"*/{run_folder.METRICS}")):
         record, metrics = run_folder.read_record(path.parent), run_folder.read_metrics(path.parent)
         cell, rate = record.settings.cell, record.settings.lr

@@ -1,4 +1,4 @@
-"""Training a run, and using a finished one. The commands are thin covers over these."""
+"""Training a run and using a finished one: the work behind `train`, `evaluate` and `predict`."""
 
 import shutil
 from contextlib import nullcontext, suppress
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 
 def resolve(settings: Settings, reader: Reader) -> Settings:
+    """Returns the settings with the defaults for this model and dataset filled in."""
     return settings.resolved(splits.has_observations(reader.rows["train"]))
 
 
@@ -56,7 +57,7 @@ def train(settings: Settings, reader: Reader, folder: Path, machine: Machine) ->
     test = reader.rows["test"] if settings.use_test else []
     machine.say(f"Training {settings.cell} with {settings.backbone} ({machine.name}) in {folder}")
     model = _classifier(record, machine, settings.pretrained)
-    # The test images too, so that an unreadable one stops the run now and not hours later.
+    # Test images are cached now too, so that an unreadable one stops the run before it trains.
     for split, rows in (("train", holdout.training + holdout.validation), ("test", test)):
         ImageCache(machine).fill(reader, split, rows, cached_sides(settings))
 
