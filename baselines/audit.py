@@ -20,12 +20,15 @@ def main(data: str, out: Path | None, backbone: str | None, hardware: Hardware) 
     Example:
         python -m baselines.audit --data data/
     """
-    from baselines.auditing.workflow import audit_dataset, audit_folder
+    from baselines.auditing.workflow import audit_dataset
     from baselines.models.machine import open_machine
+    from terraprep.dataset.files import REPORT, refuse_among_images
     from terraprep.dataset.reader import open_reader
 
     reader = open_reader(data)
-    folder = audit_folder(reader, out)
+    # The default is where `terraprep report` looks.
+    folder = out or (Path("audit") if reader.is_sharded else Path(reader.location, REPORT))
+    refuse_among_images(folder)
     with open_machine(hardware) as machine:
         audit = audit_dataset(reader, folder, machine, backbone or "")
     for rank, suspect in enumerate(audit.flagged[:_MOST_LISTED], 1):

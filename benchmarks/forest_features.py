@@ -36,7 +36,7 @@ def main() -> None:
         for backbone, layer in CHOICES:
             settings = Settings("forest", backbone, layer=layer).resolved(has_observations=True)
             ImageCache(machine).fill(reader, "train", rows, [settings.size])
-            extractor = WindowFeatures(settings, machine, pretrained=True)
+            extractor = WindowFeatures(settings, machine)
             start = time.perf_counter()
             features, images = extractor.extract(rows)
             rate, votes = len(rows) / (time.perf_counter() - start), np.zeros((len(rows), classes))

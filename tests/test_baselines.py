@@ -119,14 +119,8 @@ def test_without_batch_norm_parts_and_two_processes_learn_what_one_batch_does(so
     call(train, *words, "--out", "one")
     call(train, *words, "--out", "parts", "--micro-batch", 2)
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2]
-    torchrun += [
-        "--rdzv-backend",
-        "c10d",
-        "--rdzv-endpoint",
-        "127.0.0.1:0",
-        "--local-addr",
-        "127.0.0.1",
-    ]
+    torchrun += ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0"]
+    torchrun += ["--local-addr", "127.0.0.1"]
     command = [*torchrun, "-m", "baselines.train", *words, "--out", "two", "--micro-batch", 2]
     output = subprocess.check_output(
         list(map(str, command)), text=True, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
@@ -145,8 +139,8 @@ def test_a_host_with_no_compiler_trains_without_it_unless_it_was_asked_for(
 ):
     code = """if True:
         from baselines import train
-        from baselines.training import compiling
-        compiling.STEPS_WORTH_COMPILING["cpu"] = 1  # As for a long run on a GPU.
+        from baselines.training import stepper
+        stepper.STEPS_WORTH_COMPILING["cpu"] = 1  # As for a long run on a GPU.
         train.main()
     """
     words = ["--data", cropped, *QUICK, "--device", "cpu", "--out", run, *["--compile"] * asked]
@@ -327,6 +321,12 @@ def test_it_runs_on_a_bare_gpu_image_and_names_a_missing_extra(dataset, absent, 
     command = [sys.executable, "-c", code, "--data", dataset, *map(str, QUICK)]
     result = subprocess.run(command, capture_output=True, text=True)
     assert message in result.stdout + result.stderr
+
+
+def test_help_does_not_import_torch():
+    code = "import sys; from baselines import audit, evaluate, predict, reproduce, train; "
+    code += "print(*sys.modules)"
+    assert "torch" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
 
 def test_float16_scales_its_loss_and_learns(dataset, run):

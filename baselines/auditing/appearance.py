@@ -27,7 +27,7 @@ def image_features(
 ) -> dict[str, np.ndarray]:
     """Returns each sampled image's features, averaged over its windows, by `image_id`."""
     settings = Settings("forest", backbone, side_px(sample)).resolved(has_observations=False)
-    extractor = WindowFeatures(settings, machine, pretrained=True)
+    extractor = WindowFeatures(settings, machine)
     for split in reader.rows:
         rows = [row for unit in sample.units if unit.split == split for row in unit.rows()]
         ImageCache(machine).fill(reader, split, rows, [settings.size])

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import product
 
-from baselines.auditing.ranking import Comparison, Ranking
+from baselines.auditing.ranking import WEAK_AGREEMENT, Comparison, Ranking
 from baselines.auditing.sample import Sample
 from terraprep.dataset import in_brief, spread
 from terraprep.dataset.audit import Suspect
 
 _DATES_SHOWN = 3
+_MIXED_AGREEMENT = 0.6
 
 
 def swaps(sample: Sample, flagged: list[Comparison]) -> dict[str, Comparison]:
@@ -56,13 +57,13 @@ def notes(sample: Sample, ranking: Ranking) -> Iterator[str]:
         f"Flagged: {len(flagged):,} of {compared:,} {noun}s. {ranking.agreeing:,} look most like "
         "their own class. A flag is a reason to look, and no label is changed."
     )
-    if ranking.is_mixed:
+    if ranking.agreement < _MIXED_AGREEMENT:
         yield (
             "So few agree that either the images hardly tell these classes apart, or many labels "
             "are wrong, as from a shifted or reversed map. Look at the first suspects, and at "
             "`terraprep overlay`."
         )
-    if ranking.is_weak:
+    if ranking.agreement < WEAK_AGREEMENT:
         yield f"No {noun} is flagged: the audit can neither find errors nor rule them out."
     if sample.refined_by:
         yield f"Replicates are the {noun}s with the same label and {sample.refined_by}."

@@ -8,6 +8,7 @@ import numpy as np
 from baselines.auditing.likeness import Likeness
 from baselines.auditing.sample import Sample, Unit
 
+WEAK_AGREEMENT = 0.25  # Under this, looks tell too little for any plot to be flagged.
 _UNITS_AT_ONCE = 512
 _DEVIATIONS = 3.5 * 1.4826  # 3.5 standard deviations, in median absolute deviations.
 _ALWAYS_FLAGGED = 0.2  # The limit is capped, since many errors would widen the deviation.
@@ -15,6 +16,8 @@ _ALWAYS_FLAGGED = 0.2  # The limit is capped, since many errors would widen the 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
+    """How a unit looks beside its own class and beside the other class that is nearest."""
+
     unit: Unit
     score: float  # How much more it looks like another class than like its own.
     replicate: Unit  # The most alike of its own class.
@@ -27,6 +30,7 @@ class Ranking:
 
     @property
     def agreeing(self) -> int:
+        """Returns how many units look most like their own class."""
         return sum(each.score < 0 for each in self.comparisons)
 
     @property
@@ -35,17 +39,9 @@ class Ranking:
         chance = 1 / max(2, len({each.unit.label for each in self.comparisons}))
         return (self.agreeing / len(self.comparisons) - chance) / (1 - chance)
 
-    @property
-    def is_weak(self) -> bool:
-        return self.agreement < 0.25
-
-    @property
-    def is_mixed(self) -> bool:
-        return self.agreement < 0.6
-
     def flagged(self) -> list[Comparison]:
-        """Returns the comparisons whose scores stand out, or none if the ranking is weak."""
-        if self.is_weak:
+        """Returns the comparisons whose scores stand out, or none if agreement is weak."""
+        if self.agreement < WEAK_AGREEMENT:
             return []
         scores = np.array([each.score for each in self.comparisons])
         middle = np.median(scores)

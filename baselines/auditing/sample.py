@@ -31,6 +31,8 @@ class Unit:
 
 @dataclass(frozen=True, slots=True)
 class Sample:
+    """The units to compare, with the images chosen for each."""
+
     noun: str
     units: list[Unit]
     periods: list[str]

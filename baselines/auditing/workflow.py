@@ -12,15 +12,7 @@ from baselines.data.image_cache import ImageCache
 from baselines.models.machine import Machine
 from terraprep.dataset import TerraprepError, os_errors_explained
 from terraprep.dataset.audit import Audit, write_audit
-from terraprep.dataset.files import REPORT, refuse_among_images
 from terraprep.dataset.reader import Reader
-
-
-def audit_folder(reader: Reader, out: Path | None) -> Path:
-    """Returns the folder to write to, which by default is where `terraprep report` looks."""
-    folder = out or (Path("audit") if reader.is_sharded else Path(reader.location, REPORT))
-    refuse_among_images(folder)
-    return folder
 
 
 def audit_dataset(reader: Reader, folder: Path, machine: Machine, backbone: str) -> Audit:

@@ -19,6 +19,8 @@ _OBSERVATION_SHARE = 0.05
 
 @dataclass(frozen=True, slots=True)
 class Holdout:
+    """The rows to train on, the rows to validate on, and a note on how they were divided."""
+
     training: list[Row]
     validation: list[Row]
     note: str = ""

@@ -58,10 +58,11 @@ class ViewSet(Dataset[Views]):
     """
 
     def __init__(
-        self, rows: Sequence[Row], settings: Settings, cache: ImageCache, epoch: int | None = None
+        self, rows: Sequence[Row], settings: Settings, machine: Machine, epoch: int | None = None
     ) -> None:
         self._images = [row["sha256"] for row in rows]
-        self._settings, self._cache, self._epoch = settings, cache, epoch
+        self._settings, self._machine, self._epoch = settings, machine, epoch
+        self._cache = ImageCache(machine)
 
     def __getitem__(self, index: int) -> Views:
         size, views = self._settings.size, {}
@@ -75,16 +76,12 @@ class ViewSet(Dataset[Views]):
                 views[branch] = torch.from_numpy(random_views(pixels, size, across**2, random))
         return views
 
-    def batches(self, indices: list[list[int]], machine: Machine) -> Iterator[Views]:
+    def batches(self, indices: list[list[int]]) -> Iterator[Views]:
         """Yields batches on the device as bytes, which are a quarter of the size of floats."""
-        loader = DataLoader(
-            self,
-            batch_sampler=indices,
-            num_workers=machine.loaders,
-            pin_memory=machine.device.type == "cuda",
-        )
-        for views in loader:
-            yield {name: each.to(machine.device, non_blocking=True) for name, each in views.items()}
+        device, workers = self._machine.device, self._machine.loaders
+        pin = device.type == "cuda"
+        for views in DataLoader(self, batch_sampler=indices, num_workers=workers, pin_memory=pin):
+            yield {name: each.to(device, non_blocking=True) for name, each in views.items()}
 
 
 def with_flips(pixels: Tensor, flips: bool) -> list[Tensor]:

@@ -30,7 +30,7 @@ def windows(pixels: np.ndarray) -> list[np.ndarray]:
 
 
 class WindowFeatures:
-    def __init__(self, settings: Settings, machine: Machine, pretrained: bool) -> None:
+    def __init__(self, settings: Settings, machine: Machine) -> None:
         has_fc_layers = settings.backbone.startswith("vgg") and settings.size >= 224
         if settings.layer != "pool" and not has_fc_layers:
             raise TerraprepError(
@@ -38,7 +38,8 @@ class WindowFeatures:
             )
         torch.manual_seed(settings.seed)
         self._settings, self._machine, self._cache = settings, machine, ImageCache(machine)
-        self.trunk = machine.place(Trunk(settings.backbone, settings.size, pretrained)).eval()
+        trunk = Trunk(settings.backbone, settings.size, settings.pretrained)
+        self.trunk = machine.place(trunk).eval()
 
     @torch.inference_mode()
     def extract(self, rows: Sequence[Row], flips: bool = False) -> tuple[np.ndarray, np.ndarray]:

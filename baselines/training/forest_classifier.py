@@ -30,13 +30,11 @@ _CHUNK_IMAGES = 64
 
 
 class ForestClassifier:
-    def __init__(
-        self, settings: Settings, classes: int, machine: Machine, pretrained: bool
-    ) -> None:
+    def __init__(self, settings: Settings, classes: int, machine: Machine) -> None:
         if machine.processes > 1:
             raise TerraprepError("The forest runs in one process. Start it without torchrun.")
         self._settings, self._classes, self._machine = settings, classes, machine
-        self._features = WindowFeatures(settings, machine, pretrained)
+        self._features = WindowFeatures(settings, machine)
         self._forests: dict[str, Forest] = {}
 
     def fit(self, holdout: Holdout, folder: Path) -> dict[str, Any]:

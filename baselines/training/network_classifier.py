@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from baselines.data.image_cache import ImageCache
 from baselines.data.splits import Holdout
 from baselines.data.views import ViewSet, with_flips
 from baselines.models.machine import Machine
@@ -23,17 +22,15 @@ from terraprep.dataset.schema import Row
 
 
 class NetworkClassifier:
-    def __init__(
-        self, settings: Settings, classes: int, machine: Machine, pretrained: bool
-    ) -> None:
+    def __init__(self, settings: Settings, classes: int, machine: Machine) -> None:
         torch.manual_seed(settings.seed)
-        self._settings, self._machine, self._cache = settings, machine, ImageCache(machine)
-        self._network = machine.place(Network(settings, classes, pretrained))
+        self._settings, self._machine = settings, machine
+        self._network = machine.place(Network(settings, classes, settings.pretrained))
         asked = machine.asked.micro_batch
-        self._micro_batch = asked or images_that_fit(self._network, settings, machine)
+        self._at_once = asked or images_that_fit(self._network, settings, machine)
 
     def fit(self, holdout: Holdout, folder: Path) -> dict[str, Any]:
-        """Trains, from the checkpoint in `folder` if there is one, and returns the run's figures."""
+        """Trains, resuming from any checkpoint in `folder`, and returns the training's figures."""
         settings, machine, rows = self._settings, self._machine, holdout.training
         batch = min(settings.batch, len(rows))
         if batch < machine.processes:
@@ -52,11 +49,7 @@ class NetworkClassifier:
             self._checkpoint(folder / CHECKPOINT, stepper, history)
             said = ", ".join(f"{name.replace('_', ' ')} {x:.3f}" for name, x in figures.items())
             machine.say(f"Epoch {epoch + 1}: {said}, in {duration(history[-1]['seconds'])}")
-        return {
-            "micro_batch": self._micro_batch,
-            "compiled": stepper.is_compiled,
-            "epochs": history,
-        }
+        return {"micro_batch": self._at_once, "compiled": stepper.is_compiled, "epochs": history}
 
     @torch.inference_mode()
     def probabilities(self, rows: Sequence[Row], flips: bool) -> np.ndarray:
@@ -66,7 +59,7 @@ class NetworkClassifier:
         classes = self._network.classifier.out_features
         found = torch.zeros(len(rows), classes, device=machine.device)
         parts = self._micro_batches(np.arange(len(rows)))
-        batches = ViewSet(rows, self._settings, self._cache).batches(parts, machine)
+        batches = ViewSet(rows, self._settings, machine).batches(parts)
         for indices, views in zip(parts, batches, strict=True):
             ways = zip(*(with_flips(pixels, flips) for pixels in views.values()), strict=True)
             with machine.autocast():
@@ -97,7 +90,7 @@ class NetworkClassifier:
         # The labels go to the device in one piece, since a copy at each step would wait for it.
         labels = torch.tensor([rows[i]["label"] for part in parts for i in part])
         truths = torch.split(labels.to(machine.device), [len(part) for part in parts])
-        batches = ViewSet(rows, settings, self._cache, epoch).batches(parts, machine)
+        batches = ViewSet(rows, settings, machine, epoch).batches(parts)
         sums = torch.zeros(3, device=machine.device)
         for n, (views, truth) in enumerate(zip(batches, truths, strict=True)):
             sums += stepper.learn(views, truth, batch, ends_batch=n in last_parts)
@@ -112,7 +105,7 @@ class NetworkClassifier:
     def _micro_batches(self, indices: np.ndarray) -> list[list[int]]:
         """Returns this process's share of `indices`, in even parts that each fit the device."""
         share = indices[self._machine.rank :: self._machine.processes]
-        count = math.ceil(len(share) / self._micro_batch)
+        count = math.ceil(len(share) / self._at_once)
         return [part.tolist() for part in np.array_split(share, count)] if count else []
 
     def _checkpoint(self, path: Path, stepper: Stepper, history: list[dict[str, float]]) -> None:

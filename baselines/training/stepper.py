@@ -1,5 +1,6 @@
-"""Taking optimiser steps, and measuring the memory and time that they need."""
+"""Taking optimiser steps, compiled where the host allows, and measuring their memory and time."""
 
+import math
 import time
 from contextlib import nullcontext
 from typing import Any
@@ -12,8 +13,10 @@ from baselines.data.views import blank_views
 from baselines.models.machine import Machine
 from baselines.models.network import Network, Views
 from baselines.models.settings import Settings
-from baselines.training.compiling import should_compile
+from terraprep.dataset import TerraprepError
 
+# The number of steps from which compiling saves more time than it takes, by kind of device.
+STEPS_WORTH_COMPILING = {"cuda": 500}
 _USABLE_MEMORY = 0.7  # The rest is for gradients in flight, workspaces and fragmentation.
 
 
@@ -32,7 +35,7 @@ class Stepper:
                 network, broadcast_buffers=False, find_unused_parameters=True
             )
         self._no_sync = self._model.no_sync if machine.processes > 1 else nullcontext
-        self.is_compiled = should_compile(machine, steps)
+        self.is_compiled = _should_compile(machine, steps)
         if self.is_compiled:
             torch.compiler.reset()  # Earlier runs here would count against its limit of graphs.
             self._model = torch.compile(self._model, dynamic=False)
@@ -50,6 +53,40 @@ class Stepper:
             self.scaler.update()
             self.optimiser.zero_grad()
         return torch.stack([loss.detach(), (logits.argmax(1) == labels).sum(), (labels >= 0).sum()])
+
+
+def _should_compile(machine: Machine, steps: int) -> bool:
+    """Follows --compile or, without it, compiles a long run on a GPU where that works."""
+    asked = machine.asked.compile
+    is_worth_it = steps >= STEPS_WORTH_COMPILING.get(machine.device.type, math.inf)
+    if asked is False or (asked is None and not is_worth_it):
+        return False
+    fault = _compiler_fault(machine)
+    # Under torchrun, the processes compile only if all of them can.
+    if not machine.sum_over_processes(torch.tensor(float(fault is not None))):
+        return True
+    cause = f"torch.compile does not work here ({fault or 'it failed in another process'})."
+    if asked:
+        raise TerraprepError(
+            f"{cause} It needs a C++ compiler, and a GPU that Triton supports. Leave out --compile."
+        )
+    machine.say(f"{cause} Training goes on without it, which is slower.")
+    return False
+
+
+def _compiler_fault(machine: Machine) -> str | None:
+    """Returns why a tiny function fails to compile, if it does. The network is left untouched."""
+
+    def probe(values: torch.Tensor) -> torch.Tensor:
+        return (values * 2).relu().sum()
+
+    try:
+        with machine.autocast():
+            torch.compile(probe)(torch.ones(8, device=machine.device)).item()
+    except Exception as error:  # A missing compiler, Triton or header each has its own error.
+        cause = getattr(error, "inner_exception", error)
+        return f"{type(cause).__name__}: {str(cause).strip().partition(chr(10))[0][:200]}"
+    return None
 
 
 def images_that_fit(network: Network, settings: Settings, machine: Machine) -> int:

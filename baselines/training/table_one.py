@@ -97,7 +97,7 @@ def reproduce(plan: Plan, reader: Reader, machine: Machine) -> str:
 
 def _seconds_left(plan: Plan, reader: Reader, machine: Machine) -> float:
     """Estimates the time left. It also refuses, before any training, a run that could not start."""
-    total, speeds, record = 0.0, {}, workflow.record_of(plan.base, reader)
+    total, speeds, record = 0.0, {}, workflow.build_record(plan.base, reader)
     for cell in plan.cells:
         trials = plan.trials(cell)
         finals = [plan.final(cell, settings.lr) for settings, _ in trials] or [plan.final(cell)]
@@ -151,12 +151,12 @@ def _table_row(result: _Result) -> tuple[str, ...]:
 
 
 def _report(plan: Plan, reader: Reader, cells: Sequence[_Result]) -> str:
-    rows = [_table_row(cell) for cell in cells]
+    header = ("Cell", "Ours", "95% interval", "Paper (quoted)", "Learning rate")
     ours = workflow.resolve(plan.base, reader)
     start = "pretrained" if ours.pretrained else "not pretrained"
     flips = ", test-time flips" if ours.flips else ""
     paragraphs = [
-        markdown_table(("Cell", "Ours", "95% interval", "Paper (quoted)", "Learning rate"), rows),
+        markdown_table(header, [_table_row(cell) for cell in cells]),
         f"Ours: {results.data_line(results.data_record(reader))}. {ours.backbone} ({start}), "
         f"{ours.size} px, {ours.epochs} epochs{flips}.",
         "Paper: quoted from Table 1 of Ren et al. (2021), on their Sorghum-100 of 48,106 images in "

@@ -33,7 +33,7 @@ def resolve(settings: Settings, reader: Reader) -> Settings:
     return settings.resolved(splits.has_observations(reader.rows["train"]))
 
 
-def record_of(settings: Settings, reader: Reader) -> RunRecord:
+def build_record(settings: Settings, reader: Reader) -> RunRecord:
     data, trained_on = results.data_record(reader), splits.identities(splits.training_rows(reader))
     settings = resolve(settings, reader)
     return RunRecord(settings, reader.location, data, reader.info.classes, trained_on)
@@ -41,7 +41,7 @@ def record_of(settings: Settings, reader: Reader) -> RunRecord:
 
 def train(settings: Settings, reader: Reader, folder: Path, machine: Machine) -> dict[str, Any]:
     """Starts the run, resumes it, or only reads it if it is finished. Returns its metrics."""
-    record = record_of(settings, reader)
+    record = build_record(settings, reader)
     settings = record.settings
     run_folder.require_same_run(folder, record)
     if metrics := run_folder.read_metrics(folder):
@@ -56,7 +56,7 @@ def train(settings: Settings, reader: Reader, folder: Path, machine: Machine) ->
     holdout = splits.hold_out(learnable, settings)
     test = reader.rows["test"] if settings.use_test else []
     machine.say(f"Training {settings.cell} with {settings.backbone} ({machine.name}) in {folder}")
-    model = _classifier(record, machine, settings.pretrained)
+    model = _classifier(settings, len(record.classes), machine)
     # Test images are cached now too, so that an unreadable one stops the run before it trains.
     for split, rows in (("train", holdout.training + holdout.validation), ("test", test)):
         ImageCache(machine).fill(reader, split, rows, cached_sides(settings))
@@ -134,19 +134,18 @@ def _classify_test_split(
         raise TerraprepError(f"{reader.info.name} has no test images. Give --data one that has.")
     splits.refuse_leaks(record.trained_on, reader)
     settings = record.settings if flips is None else replace(record.settings, flips=flips)
-    model = _classifier(record, machine, pretrained=False)
+    model = _classifier(replace(settings, pretrained=False), len(record.classes), machine)
     model.load(folder)
     ImageCache(machine).fill(reader, "test", reader.rows["test"], cached_sides(settings))
     return settings, reader, model.probabilities(reader.rows["test"], settings.flips)
 
 
 def _classifier(
-    record: RunRecord, machine: Machine, pretrained: bool
+    settings: Settings, classes: int, machine: Machine
 ) -> "NetworkClassifier | ForestClassifier":
-    if not record.settings.is_forest:
-        return NetworkClassifier(record.settings, len(record.classes), machine, pretrained)
-    from baselines.training.forest_classifier import (
-        ForestClassifier,  # A GPU host may have no scikit-learn.
-    )
+    if not settings.is_forest:
+        return NetworkClassifier(settings, classes, machine)
+    # Imported late, because a GPU host may have no scikit-learn.
+    from baselines.training.forest_classifier import ForestClassifier
 
-    return ForestClassifier(record.settings, len(record.classes), machine, pretrained)
+    return ForestClassifier(settings, classes, machine)
