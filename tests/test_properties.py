@@ -137,7 +137,10 @@ def test_any_value_in_a_captures_json_gives_a_finite_position_or_a_reason(data, 
     st.sampled_from(["%Y-%m-%d", "%Y%m%d", "%Y.%m.%d", "%d-%m-%Y", "%m_%d_%Y", "%d%b%Y"]),
 )
 def test_a_date_is_never_misread(day, spelling):
-    assert day in days_in(f"flight_{day:{spelling}}_rgb.tif")
+    readings = {day}
+    if spelling in ("%d-%m-%Y", "%m_%d_%Y") and day.day <= 12:  # Either number could be the month.
+        readings.add(date(day.year, day.day, day.month))
+    assert days_in(f"flight_{day:{spelling}}_rgb.tif") == readings
     if spelling.startswith("%Y"):
         assert typed_day(f"{day:{spelling}}", "--from") == day
     else:
