@@ -1,3 +1,5 @@
+"""The package's errors, and how a failure becomes a message with a remedy."""
+
 import errno
 import os
 import signal
@@ -22,7 +24,7 @@ class NoFrames(TerraprepError):
 
     @property
     def finding(self) -> str:
-        """What was found, without the remedy."""
+        """Returns what was found, without the remedy."""
         return str(self.args[0])
 
     def __str__(self) -> str:
@@ -62,10 +64,10 @@ def os_errors_explained(place: os.PathLike[str] | None) -> Iterator[None]:
 
 @contextmanager
 def errors_as_messages() -> Iterator[None]:
-    """Ends a command with a message for what its user can mend, or meant to do."""
+    """Ends a command with a message, not a traceback, on a mendable error or an interrupt."""
     import click  # Workers import this module, and run no command.
 
-    # A scheduler's time limit is as gentle as Ctrl-C.
+    # Treats SIGTERM, which a scheduler sends at its time limit, like Ctrl-C.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with os_errors_explained(None):

@@ -1,9 +1,10 @@
-"""How many cores to use, and work on threads that says how far it is."""
+"""Choosing the number of workers, and running work on threads with progress reports."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from terraprep.errors import TerraprepError
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
-# Items done and items to do. While listing: items found and None. A total of 0 is unknown.
+# Takes the items done and their total (0 if unknown). While listing: the items found, and None.
 OnProgress = Callable[[int, int | None], None]
 
 
@@ -20,7 +21,7 @@ def ignore_progress(done: int, total: int | None) -> None:
 
 
 def worker_count(asked: int | None) -> int:
-    """By default, the cores that affinity, the cgroup and SLURM all allow."""
+    """Returns `asked` or, by default, the cores that affinity, cgroup and SLURM all allow."""
     if asked is None:
         import loky  # Hosts that only read datasets may lack it.
 
@@ -35,7 +36,7 @@ def worker_count(asked: int | None) -> int:
 def map_ahead(
     work: Callable[[Item], Done], items: Iterable[Item], threads: int, ahead: int
 ) -> Generator[Done, None, None]:
-    """Results in order. At most `ahead` items are begun beyond the one that the caller holds."""
+    """Yields `work(item)` in order, with at most `ahead` items begun beyond the last yielded."""
     pool = ThreadPoolExecutor(threads)
     try:
         submissions = (pool.submit(work, item) for item in items)
@@ -46,3 +47,18 @@ def map_ahead(
             yield done
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_with_progress(
+    work: Callable[[Item], Done],
+    items: Collection[Item],
+    threads: int,
+    ahead: int,
+    on_progress: OnProgress,
+) -> Generator[Done, None, None]:
+    """Works as `map_ahead` does, and reports progress once the caller has used each result."""
+    on_progress(0, len(items))
+    with closing(map_ahead(work, items, threads, ahead)) as results:
+        for done, result in enumerate(results, 1):
+            yield result
+            on_progress(done, len(items))

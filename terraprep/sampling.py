@@ -1,4 +1,4 @@
-"""A few of many."""
+"""Picking a few items to stand for many."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -7,7 +7,7 @@ Item = TypeVar("Item")
 
 
 def spread(items: Sequence[Item], most: int) -> list[Item]:
-    """Evenly from the first to the last; one alone is the middle one."""
+    """Returns up to `most` items, evenly spaced from first to last, or just the middle one."""
     if len(items) <= most:
         return list(items)
     if most == 1:

@@ -1,4 +1,4 @@
-"""The dataset folder format. Needs no GDAL."""
+"""The dataset folder format, which can be read and written without GDAL."""
 
 # For the baselines, which import nothing else of terraprep.
 from terraprep.errors import TerraprepError as TerraprepError

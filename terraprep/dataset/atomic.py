@@ -26,7 +26,7 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         path.parent.mkdir(exist_ok=True)
         partial.replace(path)
     except OSError as error:
-        error.filename = error.filename and path  # The user knows no other name.
+        error.filename = error.filename and path  # Not the temporary name.
         raise
     finally:
         partial.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ _LEAST_SHOWN = 3
 
 @dataclass(frozen=True, slots=True)
 class Suspect:
-    """A plot or, in a collection of photographs, a plant."""
+    """A plot whose label may be wrong or, in a collection of photographs, a plant."""
 
     name: str
     label: str
@@ -28,7 +28,7 @@ class Suspect:
 
 @dataclass(frozen=True, slots=True)
 class Audit:
-    fingerprint: str  # Of the dataset as it was then.
+    fingerprint: str  # Of the dataset when it was audited.
     notes: list[str]
     ranking: list[Suspect]  # The most suspect first.
 
@@ -37,7 +37,7 @@ class Audit:
         return [suspect for suspect in self.ranking if suspect.is_flagged]
 
     def leading(self, most: int) -> list[Suspect]:
-        """Those to show: the flagged or, to show what a clean result looks like, a few."""
+        """Returns the suspects to show: all the flagged, and a few even if none is flagged."""
         return self.ranking[: min(most, max(_LEAST_SHOWN, len(self.flagged)))]
 
 
@@ -46,7 +46,7 @@ def write_audit(folder: Path, audit: Audit) -> None:
 
 
 def read_audit(folder: Path) -> Audit | None:
-    """None if there is none, or it is damaged: it is made again in any case."""
+    """Returns the saved audit, or None if it is absent or damaged and must be made again."""
     try:
         saved = json.loads((folder / AUDIT).read_bytes())
         return Audit(**saved | {"ranking": [Suspect(**suspect) for suspect in saved["ranking"]]})

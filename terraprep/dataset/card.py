@@ -26,6 +26,7 @@ def write_card(folder: Path, info: DatasetInfo, columns: Iterable[str]) -> None:
 
 
 def front_matter(info: DatasetInfo, **more: Any) -> str:
+    """Returns the card's YAML header, with `more` as further keys."""
     header = {
         "pretty_name": info.name,
         "license": (info.licence or "unknown").lower(),
@@ -33,12 +34,13 @@ def front_matter(info: DatasetInfo, **more: Any) -> str:
         "tags": ["agriculture", "terraprep", *(["synthetic"] if info.synthetic else [])],
         **more,
     }
-    # JSON is YAML in which text always stays text.
+    # JSON is valid YAML, and its quotes stop text from being read as a number or a boolean.
     lines = (f"{key}: {json.dumps(value)}\n" for key, value in header.items())
     return "".join(["---\n", *lines, "---\n\n"])
 
 
 def card_body(info: DatasetInfo, sections: Mapping[str, Sequence[str]], picture: str = "") -> str:
+    """Returns the card's Markdown, with `sections` between the counts and the limits."""
     counts = (
         (split, f"{count.images:,}", f"{count.plots:,}", f"{count.classes} of {len(info.classes)}")
         for split, count in info.counts.items()
@@ -68,6 +70,7 @@ def load_example(path: str) -> str:
 
 
 def rebuild(info: DatasetInfo) -> list[str]:
+    """Returns the paragraphs that say how to make the dataset again."""
     return [f"With terraprep {info.tool_version} and the same inputs:", f"    {info.command}"]
 
 
@@ -84,7 +87,7 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> s
 
 
 def escaped(text: str) -> str:
-    """Text that Markdown shows as it is, on one line."""
+    """Escapes text so that Markdown shows it as it is, on one line."""
     special = r"[\\`*\[\]<>|&#!$~]|(?<![^\W_])_|_(?![^\W_])"
     return re.sub(special, lambda match: f"&#{ord(match[0])};", " ".join(text.split()))
 

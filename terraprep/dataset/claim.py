@@ -1,4 +1,4 @@
-"""Taking a folder to write a dataset in."""
+"""Checking and locking the folder that a dataset is to be written in."""
 
 import shutil
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ def existing_dataset(folder: Path) -> Dataset | None:
 
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
-    """Keeps other runs out. If no dataset comes of it, leaves the folder as it was found."""
+    """Locks a folder against other runs, and leaves it as it was if no dataset is written."""
     created = not folder.exists()
     (folder / SCRATCH).mkdir(parents=True, exist_ok=True)
     refusal = f"Another terraprep run is writing to {folder}. Wait for it, or choose another --out."

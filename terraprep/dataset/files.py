@@ -1,4 +1,4 @@
-"""The names in a dataset folder, and which files may be replaced, and how."""
+"""The file names in a dataset folder, and the rules for replacing files."""
 
 import re
 from collections import Counter
@@ -30,7 +30,7 @@ def class_folders(classes: Sequence[str]) -> list[str]:
 
 
 def safe_names(names: Sequence[str], kind: str) -> list[str]:
-    """Each name, or `<kind>~<number>` where it is not safe in a path."""
+    """Returns the names, with `<kind>~<number>` in place of any that is not safe in a path."""
     spellings = Counter(name.lower() for name in names)
     return [
         name
@@ -43,23 +43,24 @@ def safe_names(names: Sequence[str], kind: str) -> list[str]:
 
 
 def is_litter(name: str) -> bool:
-    """What operating systems leave in any folder."""
+    """Returns whether a file is of the kind that operating systems leave in any folder."""
     return name[0] == "." or name.lower() in ("thumbs.db", "desktop.ini")
 
 
 def is_inside(file_name: str) -> bool:
-    """Whether a table's path stays within its split's folder."""
+    """Returns whether a path from a table stays within its split's folder."""
     return not (file_name.startswith("/") or "\\" in file_name or ".." in file_name.split("/"))
 
 
 def refuse_among_images(out: Path) -> None:
+    """Refuses an `--out` that lies inside a split's folder of any dataset."""
     for folder in (out.resolve(), *out.resolve().parents):
         if folder.name in SPLITS and (folder.parent / INFO).exists():
             raise TerraprepError(f"{out} is among a dataset's images. Choose another --out.")
 
 
 def require_replaceable(path: Path, kind: str, mark: bytes, suffix: str = "") -> None:
-    """An `--out` may replace only an earlier one of its kind, which has `mark` near its start."""
+    """Refuses an `--out` that exists, unless `mark` near its start shows that we wrote it."""
     refuse_among_images(path)
     if not path.name.lower().endswith(suffix):
         raise TerraprepError(f"--out is {path}. Give a file name that ends in {suffix}.")
@@ -72,7 +73,7 @@ def require_replaceable(path: Path, kind: str, mark: bytes, suffix: str = "") ->
 
 
 def shard_glob(split: str) -> str:
-    """Matches our shards, and no other file that someone may put beside them."""
+    """Returns a pattern that matches a split's shards, and no other file put beside them."""
     return f"data/{split}-?????-of-?????.parquet"
 
 

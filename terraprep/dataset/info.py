@@ -1,10 +1,11 @@
 """`dataset.json`: what a dataset folder is, and how it was made.
 
-Only the standard library and Arrow, so that a bare GPU image can read a dataset.
+It needs only the standard library and Arrow, so that a bare GPU image can read a dataset.
 """
 
 import json
 from dataclasses import asdict, dataclass, field, fields
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -67,14 +68,22 @@ class DatasetInfo:
         """Returns whether `import` made the dataset, and not `crop`."""
         return "layout" in self.recipe
 
-    def design(self, column: str) -> str | None:
-        """The dataset's column for a role in a user's field, such as `group_column`."""
-        name: str | None = self.recipe.get("design", {}).get(column)
+    @property
+    def recipe_days(self) -> list[date]:
+        """Returns every day of the recipe's span. Photographs and mosaics have none."""
+        if not (self.recipe.get("from") and self.recipe.get("to")):
+            return []
+        first, last = (date.fromisoformat(self.recipe[end]) for end in ("from", "to"))
+        return [first + timedelta(n) for n in range((last - first).days + 1)]
+
+    def design(self, role: str) -> str | None:
+        """Returns the column that has a role, such as `group_column`, in a user's field."""
+        name: str | None = self.recipe.get("design", {}).get(role)
         return name
 
     @property
     def label_column(self) -> str:
-        """The column that holds the name of each row's class."""
+        """Returns the column that holds the name of each row's class."""
         return self.design("label_column") or "cultivar"
 
     def to_json(self) -> bytes:
@@ -95,7 +104,7 @@ def read_info(path: Path) -> DatasetInfo:
             )
         document["counts"] = {split: SplitCounts(**document["counts"][split]) for split in SPLITS}
         days = document.get("archive_days", {})
-        document["archive_days"] = {date: ArchiveDay(**day) for date, day in days.items()}
+        document["archive_days"] = {day: ArchiveDay(**counts) for day, counts in days.items()}
         known = document.keys() & {key.name for key in fields(DatasetInfo)}
         return DatasetInfo(**{key: document[key] for key in known})
     except (AttributeError, ValueError, LookupError, TypeError, RecursionError):

@@ -12,7 +12,7 @@ from terraprep.errors import TerraprepError
 
 @contextmanager
 def locked(path: Path, refusal: str) -> Iterator[None]:
-    """The kernel's lock goes with the process, however that ends."""
+    """Holds a lock file, or raises `refusal`. The kernel frees it however the process ends."""
     lock = FileLock(path)
     try:
         lock.acquire(blocking=False)

@@ -28,17 +28,17 @@ _FIELDS = [
 
 
 def write_plots(folder: Path, plots: Sequence[Row], carried: Columns | None = None) -> None:
+    """Writes `plots.parquet`. `carried` are the extra columns from the user's map or book."""
     more = [(name, kind) for name, (kind, _) in (carried or {}).items()]
     schema = pa.schema(_FIELDS + more, metadata={"geo": orjson.dumps(_GEOPARQUET)})
     replace_file(folder, PLOTS, parquet_bytes(pa.Table.from_pylist(list(plots), schema)))
 
 
 def read_plots(folder: Path) -> list[Row]:
+    path = folder / PLOTS
     try:
-        with pq.ParquetFile(folder / PLOTS) as file:
+        with pq.ParquetFile(path) as file:
             rows: list[Row] = file.read().to_pylist()
     except (pa.ArrowException, OSError):
-        raise TerraprepError(
-            f"{folder / PLOTS} is missing or damaged. Restore it from a copy."
-        ) from None
+        raise TerraprepError(f"{path} is missing or damaged. Restore it from a copy.") from None
     return rows

@@ -1,4 +1,4 @@
-"""A dataset's rows and image bytes, from a folder, from shards, or from the Hub."""
+"""Reading a dataset's rows and image bytes from a folder, from shards, or from the Hub."""
 
 import hashlib
 import re
@@ -16,9 +16,11 @@ from terraprep.errors import TerraprepError
 
 @dataclass(frozen=True, slots=True)
 class Reader:
-    location: str  # Opens it again from any folder.
+    """A finished dataset whose files have been checked against its tables."""
+
+    location: str  # An absolute path or a Hub id, which opens it again from any folder.
     info: DatasetInfo
-    rows: dict[str, list[Row]]  # Of every split, by `image_id`; an empty split has none.
+    rows: dict[str, list[Row]]  # For every split, even an empty one, sorted by `image_id`.
     _folder: Path
     is_sharded: bool
 
@@ -32,7 +34,7 @@ class Reader:
         return fingerprint(self.info.classes, listing)
 
     def images(self, split: str, wanted: Collection[str]) -> Iterator[tuple[Row, bytes]]:
-        """The images with these ids, in the order that is quickest to read."""
+        """Yields the row and bytes of each wanted image id, in the quickest order to read."""
         rows = {row["image_id"]: row for row in self.rows[split] if row["image_id"] in wanted}
         if not self.is_sharded:
             for row in rows.values():
@@ -47,13 +49,13 @@ class Reader:
 
 
 def fingerprint(classes: list[str], images: Iterable[tuple[str, str, str, int | None]]) -> str:
-    """From each image's split, id, checksum and label: the same for a folder and its shards."""
+    """Hashes each image's split, id, checksum and label, which a folder and its shards share."""
     listing = sorted(images, key=lambda image: (SPLITS.index(image[0]), image[1]))
     return hashlib.sha256(repr((classes, listing)).encode()).hexdigest()
 
 
 def open_reader(data: str) -> Reader:
-    """`data` is a dataset folder, a folder of published shards, or a Hub id."""
+    """Opens `data`, which is a dataset folder, a folder of published shards, or a Hub id."""
     folder = Path(data).expanduser()
     location = str(folder.absolute())
     if not folder.exists() and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", data):

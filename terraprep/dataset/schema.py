@@ -58,7 +58,7 @@ _RESERVED = {*COLUMNS, *IMPORT_COLUMNS, "image", "file_names", "split", "border"
 
 
 def carried_names(headings: Sequence[str]) -> dict[str, str]:
-    """The names under which a user's columns are stored, clear of ours and of `load_dataset`'s."""
+    """Maps a user's headings to column names that neither we nor `load_dataset` reserve."""
     names, taken = {}, set(_RESERVED)
     for heading in headings:
         name = heading
@@ -70,6 +70,7 @@ def carried_names(headings: Sequence[str]) -> dict[str, str]:
 
 
 def carried_columns(kinds: Mapping[str, str]) -> Columns:
+    """Describes a user's columns, given the name of each one's Arrow type."""
     return {name: (pa.type_for_alias(kind), CARRIED) for name, kind in kinds.items()}
 
 
@@ -88,7 +89,7 @@ def with_later_columns(table: pa.Table) -> pa.Table:
 
 
 def features_metadata(classes: Sequence[str], **more: dict[str, str]) -> dict[str, str]:
-    """What `datasets.Features.arrow_schema` writes, without that slow import.
+    """Returns the metadata that `datasets.Features.arrow_schema` writes, without that slow import.
 
     `datasets` infers the features that are not named here from their Arrow types.
     """
@@ -97,6 +98,7 @@ def features_metadata(classes: Sequence[str], **more: dict[str, str]) -> dict[st
 
 
 def class_names(schema: pa.Schema) -> list[str] | None:
+    """Returns the classes that a table's metadata lists, or None if it lists none."""
     try:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         return list(features["label"]["names"])

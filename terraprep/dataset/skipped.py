@@ -16,7 +16,7 @@ class Skip(NamedTuple):
 
 
 def printable(path: str) -> str:
-    """A file's name may hold bytes that are not UTF-8; a table may not."""
+    """Escapes the bytes of a path that are not UTF-8, which a table cannot hold."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 

@@ -1,4 +1,4 @@
-"""CSV in which text stays text."""
+"""Writing CSV whose text a spreadsheet cannot mistake for a formula."""
 
 import csv
 import io
@@ -10,7 +10,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def csv_bytes(
     header: Sequence[str] | None, rows: Iterable[Iterable[object]], delimiter: str = ","
 ) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Returns CSV, with an apostrophe before text that a spreadsheet would run as a formula."""
     text = io.StringIO()
     lines = (header, *rows) if header else rows
     csv.writer(text, delimiter=delimiter).writerows(map(_cell, row) for row in lines)

@@ -63,7 +63,7 @@ def require_classes(schema: pa.Schema, classes: list[str], folder: Path) -> None
 
 
 def write_table(folder: Path, split: str, table: pa.Table) -> None:
-    """Equal rows give equal bytes, in whatever order and batches they came."""
+    """Writes a split's table, sorted so that the same rows always give the same bytes."""
     if table.num_rows:
         ordered = table.sort_by("file_name").combine_chunks()
         replace_file(folder, f"{split}/{TABLE}", parquet_bytes(ordered))
@@ -75,7 +75,7 @@ def write_table(folder: Path, split: str, table: pa.Table) -> None:
 
 
 def values(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:
-    """Each row's values in `columns`."""
+    """Yields a tuple for each row, with its values in `columns`."""
     return zip(*(table[name].to_pylist() for name in columns), strict=True)
 
 

@@ -1,4 +1,4 @@
-"""Checking a dataset folder against itself."""
+"""Checking that a dataset's tables, images and description agree with each other."""
 
 import hashlib
 import os
@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import date, timedelta
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -23,11 +22,14 @@ from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
 from terraprep.storage.local import LocalSource
 
-_FILES_A_TASK = 32
+_FILES_PER_TASK = 32
+_NEVER_NULL = ("file_name", "image_id", "sha256", "size_bytes")
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """What verifying a dataset found. It is sound if there are no `faults`."""
+
     images: int
     faults: list[str]
     empty_classes: dict[str, list[str]]  # For each split that has labels.
@@ -41,7 +43,7 @@ def verify_dataset(
     workers: int | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> Verdict:
-    """Reads every image once, and changes nothing."""
+    """Checks a dataset folder for faults. It reads every image once, and changes nothing."""
     return verify(open_dataset(folder), worker_count(workers), on_progress)
 
 
@@ -57,8 +59,8 @@ def verify(dataset: Dataset, workers: int, on_progress: OnProgress) -> Verdict:
         *_file_faults(dataset, workers, on_progress),
         *_stray_files(dataset),
     ]
-    days = _missing_days(dataset), dataset.info.archive_days if dataset.info.finished else {}
-    return Verdict(images, faults, _empty_classes(dataset), *days)
+    archive_days = dataset.info.archive_days if dataset.info.finished else {}
+    return Verdict(images, faults, _empty_classes(dataset), _missing_days(dataset), archive_days)
 
 
 def _schema_faults(dataset: Dataset) -> Iterator[str]:
@@ -68,9 +70,7 @@ def _schema_faults(dataset: Dataset) -> Iterator[str]:
                 yield f"{split}/{TABLE} has no column {name}"
             elif table[name].type != kind:
                 yield f"{split}/{TABLE}: {name} is {table[name].type}, not {kind}"
-            elif (
-                name in ("file_name", "image_id", "sha256", "size_bytes") and table[name].null_count
-            ):
+            elif name in _NEVER_NULL and table[name].null_count:
                 yield f"{split}/{TABLE}: some rows have no {name}"
         if dataset.info.label_column not in table.column_names:
             yield f"{split}/{TABLE} has no column {dataset.info.label_column} to name its classes"
@@ -86,9 +86,7 @@ def _count_faults(dataset: Dataset) -> Iterator[str]:
         if found != recorded:
             yield f"{split}/{TABLE} has {found}, but {INFO} says {recorded}"
     ids = Counter(image for table in dataset.tables.values() for image in values(table, "image_id"))
-    yield from (
-        f"{image[0]} is the id of {count} rows" for image, count in ids.items() if count > 1
-    )
+    yield from (f"{image} is the id of {rows} rows" for (image,), rows in ids.items() if rows > 1)
 
 
 def _label_faults(dataset: Dataset) -> Iterator[str]:
@@ -126,11 +124,8 @@ def _plot_faults(dataset: Dataset) -> Iterator[str]:
         yield f"{PLOTS} is missing or damaged"
         return
     for split, table in dataset.tables.items():
-        wrong = {
-            plot
-            for plot, label in values(table, "plot", "label")
-            if (plot, label, split) not in mapped
-        }
+        rows = values(table, "plot", "label")
+        wrong = {plot for plot, label in rows if (plot, label, split) not in mapped}
         for plot in sorted(wrong - {None}):
             yield f"{plot} has rows in {split} whose label or split is not the one in {PLOTS}"
 
@@ -143,11 +138,11 @@ def _file_faults(dataset: Dataset, workers: int, on_progress: OnProgress) -> Ite
     ]
 
     def check(start: int) -> list[str | None]:
-        return [_file_fault(dataset.path, *file) for file in files[start : start + _FILES_A_TASK]]
+        return [_file_fault(dataset.path, *file) for file in files[start : start + _FILES_PER_TASK]]
 
     done = 0
     on_progress(done, len(files))
-    starts = range(0, len(files), _FILES_A_TASK)
+    starts = range(0, len(files), _FILES_PER_TASK)
     with closing(map_ahead(check, starts, workers, 2 * workers)) as results:
         for faults in results:
             yield from filter(None, faults)
@@ -172,17 +167,16 @@ def _file_fault(folder: Path, split: str, name: str, size: int, digest: str) -> 
 
 
 def _stray_files(dataset: Dataset) -> Iterator[str]:
-    """`load_dataset` drops these without a word."""
+    """Finds the files that have no row, which `load_dataset` would drop without a word."""
     for split in SPLITS:
         table = dataset.tables.get(split)
         listed = {TABLE, *(table["file_name"].to_pylist() if table else ())}
         if not (dataset.path / split).is_dir():
             continue
         for folder in LocalSource(str(dataset.path / split)).walk():
-            paths = (folder.path + name for name in folder.names if not is_litter(name))
-            yield from (
-                f"{split}/{printable(p)} has no row: delete it" for p in paths if p not in listed
-            )
+            for name in folder.names:
+                if not is_litter(name) and folder.path + name not in listed:
+                    yield f"{split}/{printable(folder.path + name)} has no row: delete it"
 
 
 def _empty_classes(dataset: Dataset) -> dict[str, list[str]]:
@@ -194,13 +188,8 @@ def _empty_classes(dataset: Dataset) -> dict[str, list[str]]:
 
 
 def _missing_days(dataset: Dataset) -> list[str]:
-    """Of the recipe's dates; a collection of photographs or mosaics has none."""
-    if not all(map(dataset.info.recipe.get, ("from", "to"))):
-        return []
-    first, last = (date.fromisoformat(dataset.info.recipe[end]) for end in ("from", "to"))
-    present = {
-        day for table in dataset.tables.values() for day in table["date"].unique().to_pylist()
-    }
-    days = (first + timedelta(n) for n in range((last - first).days + 1))
+    """Returns the recipe's days that have no image, with consecutive days as one span."""
+    days, tables = dataset.info.recipe_days, dataset.tables.values()
+    present = {day for table in tables for day in table["date"].unique().to_pylist()}
     gaps = [list(run) for has_images, run in groupby(days, present.__contains__) if not has_images]
     return [f"{gap[0]} to {gap[-1]}" if len(gap) > 1 else str(gap[0]) for gap in gaps]
