@@ -1,1 +1,1 @@
-"""One module a published layout, turned into the dataset format."""
+"""Turning published copies into the dataset format, with one module for each layout."""

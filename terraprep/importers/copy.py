@@ -4,7 +4,7 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -20,7 +20,7 @@ MAX_ZIP_INDEX_BYTES = 64 << 20  # About 600,000 members; Sorghum-100 has 48,000.
 
 
 class Unreadable(Exception):
-    """The reason why one file of a copy cannot be used."""
+    """One file of a copy cannot be used. The argument is the reason."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Copy:
     _open: Callable[[str], IO[bytes]]
 
     def read(self, path: PurePosixPath, limit: int) -> bytes:
-        """Raises `Unreadable`."""
+        """Returns a file's bytes. Raises `Unreadable` if it is damaged or over `limit`."""
         data = bytearray()
         try:
             with self._open(str(path)) as file:
@@ -49,7 +49,7 @@ class Copy:
         return [path for path in self.files if path.name.lower() == name]
 
     def images(self, folder: PurePosixPath | None = None) -> list[PurePosixPath]:
-        """At any depth under `folder`, in any letter case."""
+        """Returns the images at any depth under `folder`, whose letter case is ignored."""
         prefix = f"{folder}/".lower() if folder else ""
         return [
             path
@@ -86,9 +86,8 @@ class Contents:
 @contextmanager
 def open_copy(path: Path) -> Iterator[Copy]:
     if path.is_dir():
-        yield Copy(
-            path.resolve().name, _visible(_walk(path)), lambda name: (path / name).open("rb")
-        )
+        files = _visible(_walk(path))
+        yield Copy(path.resolve().name, files, lambda name: (path / name).open("rb"))
         return
     if not path.exists():
         raise TerraprepError(f"{path} does not exist. Give the copy's folder or zip file.")
@@ -106,11 +105,11 @@ def open_copy(path: Path) -> Iterator[Copy]:
             for member in archive.infolist()
             if not member.is_dir()
         }
-        yield Copy(path.stem, _visible(iter(members)), lambda name: archive.open(members[name]))
+        yield Copy(path.stem, _visible(members), lambda name: archive.open(members[name]))
 
 
 class _BoundedReads(io.BufferedReader):
-    """zipfile reads the whole list of members at once, and nothing else that is as large."""
+    """A file that refuses a huge read, which zipfile makes only for the list of members."""
 
     def read(self, size: int | None = -1) -> bytes:
         if (size or 0) > MAX_ZIP_INDEX_BYTES:
@@ -132,6 +131,6 @@ def _walk(root: Path) -> Iterator[str]:
             yield from (folder.path + name for name in folder.names)
 
 
-def _visible(names: Iterator[str]) -> list[PurePosixPath]:
+def _visible(names: Iterable[str]) -> list[PurePosixPath]:
     paths = map(PurePosixPath, sorted(names))
     return [p for p in paths if not any(part[0] == "." or part == "__MACOSX" for part in p.parts)]

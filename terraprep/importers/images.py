@@ -18,14 +18,14 @@ MAX_IMAGE_BYTES = 256 << 20
 
 
 def image_ids(records: Sequence[Record]) -> list[str]:
-    """Safe as file names, and unique even where letter case is ignored."""
+    """Returns ids that are safe as file names, and unique even where letter case is ignored."""
     stems = [re.sub(r"[^A-Za-z0-9_-]", "_", record.path.stem)[:100] for record in records]
     uses = Counter(stem.lower() for stem in stems)
     return [stem if uses[stem.lower()] == 1 else f"{stem}~{n}" for n, stem in enumerate(stems)]
 
 
 def copy_image(copy: Copy, record: Record, split_folder: Path, name: str) -> Row | Skip:
-    """`name` is the image's path within the split, without an extension."""
+    """Copies an image to `name` plus its extension, and returns its row or why it is skipped."""
     source = printable(str(record.path))
     try:
         data = copy.read(record.path, MAX_IMAGE_BYTES)

@@ -1,4 +1,4 @@
-"""A table of image names and cultivars."""
+"""Reading a table of image names and cultivars."""
 
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -11,13 +11,13 @@ from terraprep.tables.sheet import heading_key
 _NAME_HEADINGS = ("image", "filename")
 
 
-class Listed(NamedTuple):
+class LabelRow(NamedTuple):
     place: str
     name: str
     cultivar: str
 
 
-def read_label_table(copy: Copy, path: PurePosixPath) -> list[Listed]:
+def read_label_table(copy: Copy, path: PurePosixPath) -> list[LabelRow]:
     try:
         data = copy.read(path, MAX_TABLE_BYTES)
     except Unreadable as error:
@@ -33,7 +33,7 @@ def read_label_table(copy: Copy, path: PurePosixPath) -> list[Listed]:
         )
     rows = zip(sheet.places, sheet.columns[names], sheet.columns[labels[0]], strict=True)
     listed = (
-        Listed(place, (name or "").replace("\\", "/").rpartition("/")[2], cultivar or "")
+        LabelRow(place, (name or "").replace("\\", "/").rpartition("/")[2], cultivar or "")
         for place, name, cultivar in rows
     )
     return [row for row in listed if row.name and row.name[0] != "."]  # Kaggle's has `.DS_Store`.

@@ -17,7 +17,7 @@ _SPLIT_WORD = re.compile(r"(?<![a-z])(train|test)(?:ing)?(?![a-z])")
 
 
 def sidecars(copy: Copy) -> dict[PurePosixPath, PurePosixPath]:
-    """Of each image that has one."""
+    """Returns the XML sidecar of each image that has one."""
     files = {path.with_suffix(""): path for path in copy.files if path.suffix.lower() == ".xml"}
     return {
         image: files[stem] for image in copy.images() if (stem := image.with_suffix("")) in files
@@ -79,7 +79,7 @@ def _record(copy: Copy, image: PurePosixPath, sidecar: PurePosixPath) -> Record:
 
 
 def _split(copy: Copy, image: PurePosixPath, learn_tag: str) -> str:
-    """A folder that is only named like a split, such as `test_download`, yields to the sidecar."""
+    """Finds the split. A folder `test` outranks the sidecar, which outranks `test_download`."""
     folders = image.parent.parts[::-1]
     exact = (folder for folder in folders if _SPLIT_WORD.fullmatch(folder.lower()))
     for name in (*exact, learn_tag, *folders, copy.name):

@@ -23,7 +23,7 @@ from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.importers import plantclef, sorghum100
 from terraprep.importers.copy import Contents, Copy, Record, Unreadable, open_copy
 from terraprep.importers.images import copy_image, image_ids
-from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
+from terraprep.parallel import OnProgress, ignore_progress, map_with_progress, worker_count
 from terraprep.wording import first_few, in_brief
 
 
@@ -94,7 +94,7 @@ def _read_layout(copy: Copy, source: Path) -> Contents:
 
 
 def _is_synthetic(copy: Copy) -> bool:
-    """The demo, published as a competition, has Kaggle's layout."""
+    """Returns whether the copy is the demo, which has Kaggle's layout as a competition."""
     with suppress(Unreadable):
         cards = (copy.read(card, 1 << 20) for card in copy.named(CARD.lower()))
         return any(SYNTHETIC_NOTICE.encode() in card for card in cards)
@@ -105,7 +105,7 @@ def _describe(contents: Contents, synthetic: bool) -> DatasetInfo:
     return DatasetInfo(
         format_version=FORMAT_VERSION,
         tool_version=__version__,
-        name="synthetic-" * synthetic + contents.name,
+        name=f"synthetic-{contents.name}" if synthetic else contents.name,
         description=contents.description,
         limits=contents.limits,
         citations=contents.citations,
@@ -120,7 +120,7 @@ def _describe(contents: Contents, synthetic: bool) -> DatasetInfo:
 
 
 def _refuse_another_dataset(folder: Path, contents: Contents) -> None:
-    """The same copy may come again, with more images."""
+    """Refuses a folder that holds a dataset, unless this is the same copy or one with more."""
     earlier = existing_dataset(folder)
     if earlier is None:
         return
@@ -145,7 +145,7 @@ def _stage(
     workers: int,
     on_progress: OnProgress,
 ) -> dict[str, pa.Table]:
-    """The tables of the splits that got images. Unusable images join the contents' skips."""
+    """Copies the images to `staging` and returns the tables. Bad images join `contents.skips`."""
     folders = class_folders(info.classes)
     numbers: dict[str | None, int] = {name: number for number, name in enumerate(info.classes)}
 
@@ -156,19 +156,17 @@ def _stage(
         row = copy_image(copy, record, staging / record.split, name)
         if isinstance(row, Skip):
             return row
-        flags = row["flags"] + ["synthetic"] * info.synthetic
+        flags = [*row["flags"], "synthetic"] if info.synthetic else row["flags"]
         return row | {"image_id": image_id, "label": label, "split": record.split, "flags": flags}
 
     rows: dict[str, list[Row]] = {split: [] for split in SPLITS}
-    items = zip(contents.records, image_ids(contents.records), strict=True)
-    on_progress(0, len(contents.records))
-    with closing(map_ahead(stage, items, workers, 4 * workers)) as results:
-        for done, result in enumerate(results, 1):
+    items = list(zip(contents.records, image_ids(contents.records), strict=True))
+    with closing(map_with_progress(stage, items, workers, 4 * workers, on_progress)) as results:
+        for result in results:
             if isinstance(result, Skip):
                 contents.skips.append(result)
             else:
                 rows[result["split"]].append(result)
-            on_progress(done, len(contents.records))
     schema = table_schema(info.classes, IMPORT_COLUMNS)
     return {split: pa.Table.from_pylist(some, schema) for split, some in rows.items() if some}
 
@@ -181,8 +179,8 @@ def _install(
     tables: dict[str, pa.Table],
     skips: list[Skip],
 ) -> DatasetInfo:
-    counts = SplitCounts.by_split(tables)
-    done = replace(info, finished=True, counts=counts)
+    """Moves the staged splits into `folder`, and returns the finished dataset's description."""
+    done = replace(info, finished=True, counts=SplitCounts.by_split(tables))
     earlier = existing_dataset(folder)
     if earlier and earlier.info.images > done.images:
         raise TerraprepError(

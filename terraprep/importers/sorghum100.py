@@ -13,7 +13,7 @@ from terraprep.field.rows import plot_columns, plot_rows, time_columns
 from terraprep.field.season import load_season
 from terraprep.imagery.gantry.capture_time import capture_in, time_of
 from terraprep.importers.copy import IMAGE_SUFFIXES, Contents, Copy, Record
-from terraprep.importers.label_table import Listed, read_label_table
+from terraprep.importers.label_table import LabelRow, read_label_table
 from terraprep.tables.cells import cell_text, spelling_key
 
 KAGGLE_TABLE = "train_cultivar_mapping.csv"
@@ -23,38 +23,38 @@ _NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
 def read_kaggle(copy: Copy, table: PurePosixPath) -> Contents:
-    reader = _Reader("kaggle", "Kaggle's copy of Sorghum-100, whose test images have no labels")
+    title = "Kaggle's copy of Sorghum-100, whose test images have no labels"
+    reader = _Reader(copy, "kaggle", title)
     training = read_label_table(copy, table)
-    reader.add_labelled(copy, table, training, "train", table.parent / "train_images")
+    reader.add_labelled(table, training, "train", table.parent / "train_images")
     # The sample submission gives the names that Kaggle expects. Its cultivars are placeholders.
     samples = [path for path in copy.named("sample_submission.csv") if path.parent == table.parent]
     listed = read_label_table(copy, samples[0]) if samples else []
     names = {_stem(row.name): row.name for row in listed}
     suffix = next((PurePosixPath(row.name).suffix for row in listed + training), "")
     folder = table.parent / "test"
-    for stem, path in reader.by_stem(copy.images(folder)).items():
+    for stem, path in reader.images_by_stem(folder).items():
         reader.add(path, "test", None, names.pop(stem, path.stem + suffix))
     reader.add_missing(folder, names.values())
     return reader.finish()
 
 
 def read_authors(copy: Copy, table: PurePosixPath) -> Contents:
-    reader = _Reader("authors", "The authors' copy of Sorghum-100, with its test labels")
+    reader = _Reader(copy, "authors", "The authors' copy of Sorghum-100, with its test labels")
     folder = table.parent / "train"
     for path in copy.images(folder):
         if len(path.parts) == len(folder.parts) + 2:
             reader.add(path, "train", reader.cultivar(path.parent.name), path.name)
         else:
-            reader.contents.skips.append(
-                Skip(str(path), "it is not directly in a cultivar's folder")
-            )
-    reader.add_labelled(copy, table, read_label_table(copy, table), "test", table.parent / "test")
+            reason = "it is not directly in a cultivar's folder"
+            reader.contents.skips.append(Skip(str(path), reason))
+    reader.add_labelled(table, read_label_table(copy, table), "test", table.parent / "test")
     return reader.finish()
 
 
 class _Reader:
-    def __init__(self, layout: str, title: str) -> None:
-        self._season = load_season(4)
+    def __init__(self, copy: Copy, layout: str, title: str) -> None:
+        self._copy, self._season = copy, load_season(4)
         self._plots: dict[tuple[str, str], list[Plot]] = {}
         for plot in self._season.plots():
             if plot.cultivar and plot.split and not plot.border:
@@ -79,29 +79,24 @@ class _Reader:
         )
 
     def cultivar(self, typed: str) -> str:
-        """Its one spelling, which is a class from now on."""
+        """Returns the one spelling of a typed cultivar, and records it as a class."""
         name = self._spellings.setdefault(spelling_key(typed), typed.strip())
         self._classes.add(name)
         return name
 
-    def by_stem(self, images: Iterable[PurePosixPath]) -> dict[str, PurePosixPath]:
-        """Copies are often saved again with another extension than their tables give."""
+    def images_by_stem(self, folder: PurePosixPath) -> dict[str, PurePosixPath]:
+        """Returns the images by stem, since copies often have other extensions than listed."""
         found: dict[str, PurePosixPath] = {}
         # Where both are there, the PNG is the original.
-        for path in sorted(images, key=lambda path: path.suffix.lower() != ".png"):
+        for path in sorted(self._copy.images(folder), key=lambda p: p.suffix.lower() != ".png"):
             if (first := found.setdefault(_stem(path.name), path)) != path:
                 self.contents.skips.append(Skip(str(path), f"it has the same name as {first}"))
         return found
 
     def add_labelled(
-        self,
-        copy: Copy,
-        table: PurePosixPath,
-        rows: list[Listed],
-        split: str,
-        folder: PurePosixPath,
+        self, table: PurePosixPath, rows: list[LabelRow], split: str, folder: PurePosixPath
     ) -> None:
-        labelled: dict[str, Listed] = {}
+        labelled: dict[str, LabelRow] = {}
         for row in rows:
             if row.cultivar.lower() in _NO_LABEL:
                 continue
@@ -111,7 +106,7 @@ class _Reader:
                     f"{table} labels {row.name} as {first.cultivar} on {first.place} and as "
                     f"{row.cultivar} on {row.place}. Delete the wrong line."
                 )
-        for stem, path in self.by_stem(copy.images(folder)).items():
+        for stem, path in self.images_by_stem(folder).items():
             if listed := labelled.pop(stem, None):
                 self.add(path, split, self.cultivar(listed.cultivar), listed.name)
             else:

@@ -1,1 +1,1 @@
-"""One module a destination."""
+"""Publishing a dataset to Hugging Face or Kaggle."""

@@ -30,6 +30,7 @@ _KEY_BYTES = 32
 
 
 def require_private_place(solution: Path, *shared: Path | None) -> None:
+    """Refuses a solution folder that lies inside any of the folders that get shared."""
     for folder in filter(None, shared):
         if solution.resolve().is_relative_to(folder.resolve()):
             raise TerraprepError(
@@ -39,7 +40,7 @@ def require_private_place(solution: Path, *shared: Path | None) -> None:
 
 
 def competition_files(dataset: Dataset, solution: Path) -> KaggleFiles:
-    """Writes `solution.csv` under `solution`, beside the key that names and orders the test set."""
+    """Returns the files to publish, and writes the answers and their key under `solution`."""
     if len(dataset.tables) < 2 or any(t["label"].null_count for t in dataset.tables.values()):
         raise TerraprepError(
             "A competition needs a train and a test split, with a label for every image. Publish "
@@ -47,28 +48,24 @@ def competition_files(dataset: Dataset, solution: Path) -> KaggleFiles:
         )
     key, columns = _key(solution), ("image_id", "file_name", "sha256", dataset.info.label_column)
     images: dict[str, Callable[[], bytes]] = {}
-    mapping, answers = [], {}
+    mapping, answers = [], []
     for image_id, file, sha256, cultivar in sorted(values(dataset.tables["train"], *columns)):
         name = image_id + PurePosixPath(file).suffix
         mapping.append((name, cultivar))
         images[f"train_images/{name}"] = partial(read_image, dataset, "train", file, sha256)
     blind: dict[str, tuple[str, str]] = {}
     for image_id, file, sha256, cultivar in sorted(values(dataset.tables["test"], *columns)):
-        draws = (
-            _draw(key, f"name {attempt} {image_id}", 9 * 10**9) for attempt in itertools.count()
-        )
+        draws = (_draw(key, f"name {n} {image_id}", 9 * 10**9) for n in itertools.count())
         names = (f"{10**9 + draw}{PurePosixPath(file).suffix}" for draw in draws)
         name = next(name for name in names if name not in blind)
         blind[name] = file, sha256
         is_public = _draw(key, f"usage {image_id}", 100) < _PUBLIC_PERCENT
-        answers[name] = (name, cultivar, "Public" if is_public else "Private")
+        answers.append((name, cultivar, "Public" if is_public else "Private"))
     order = sorted(blind)
     images |= {f"test/{name}": partial(_blind_image, dataset, *blind[name]) for name in order}
 
     header = ("filename", "cultivar")
-    _write_secret(
-        solution / "solution.csv", csv_bytes((*header, "Usage"), sorted(answers.values()))
-    )
+    _write_secret(solution / "solution.csv", csv_bytes((*header, "Usage"), sorted(answers)))
     placeholder = dataset.info.classes[0]
     small = {
         CARD: _card(dataset).encode(),
@@ -83,11 +80,12 @@ def _blind_image(dataset: Dataset, file: str, sha256: str) -> bytes:
 
 
 def _draw(key: bytes, purpose: str, below: int) -> int:
+    """Returns a number under `below` that is repeatable with the key, and random without it."""
     return int.from_bytes(hmac.digest(key, purpose.encode(), "sha256")) % below
 
 
 def _key(solution: Path) -> bytes:
-    """Kept, so that a new version gives each image the name that it had."""
+    """Reads or makes the secret key, which is kept so that a new version has the same names."""
     path = solution / "secret.key"
     if not path.exists():
         if (solution / "solution.csv").exists():
@@ -104,7 +102,7 @@ def _key(solution: Path) -> bytes:
 
 
 def _write_secret(path: Path, data: bytes) -> None:
-    """An earlier solution may be a live competition's, so it is kept."""
+    """Writes a private file. An earlier one may be a live competition's, so it is set aside."""
     if path.exists() and (earlier := path.read_bytes()) != data:
         path.replace(path.with_stem(f"earlier-{hashlib.sha256(earlier).hexdigest()[:8]}"))
     with replacing(path) as partial_file:

@@ -9,6 +9,7 @@ from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import COLUMNS, IMPORT_COLUMNS
 from terraprep.publish.shards import shard_schema
 
+_SPDX = "https://spdx.org/licenses"
 _TERMS = (
     "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format "
     "includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated "
@@ -38,9 +39,7 @@ def croissant(dataset: Dataset, repo: str) -> dict[str, Any]:
         "name": info.name,
         "description": info.description,
         "url": f"https://huggingface.co/datasets/{repo}",
-        "license": info.licence
-        if info.licence == "other"
-        else f"https://spdx.org/licenses/{info.licence}",
+        "license": "other" if info.licence == "other" else f"{_SPDX}/{info.licence}",
         "citeAs": "\n".join(info.citations),
         "distribution": [
             {

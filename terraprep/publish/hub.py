@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import closing
 from pathlib import Path
 
 from terraprep.dataset.opening import Dataset, open_dataset
@@ -10,8 +9,8 @@ from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
 from terraprep.publish.hub_files import hub_files, licence_notes
 from terraprep.publish.privacy import errors_without_paths, shown
-from terraprep.publish.release import ANY_OWNER, Published, checked, total_bytes, with_licence
-from terraprep.publish.shards import MOST_PACKED_AT_ONCE, Shard, pack, plan_shards
+from terraprep.publish.release import ANY_OWNER, Published, total_bytes, verified, with_licence
+from terraprep.publish.shards import MOST_PACKED_AT_ONCE, pack, plan_shards
 from terraprep.publish.staging import filling, require_empty
 
 _NAME = r"(?!.*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?"
@@ -48,11 +47,14 @@ def publish_to_hub(
             from terraprep.publish.hub_upload import HubUpload  # A folder needs no client.
 
             upload = HubUpload()
-        release = checked(opened, allow_empty_classes, workers, on_checked)
+        release = verified(opened, allow_empty_classes, workers, on_checked)
         shards = plan_shards(release, round(shard_mb * 1e6))
         if target:
             files = hub_files(release, f"{owner or ANY_OWNER}/{name}", terms)
-            _write(release, shards, files, target, workers, on_sent)
+            with filling(target, total_bytes(release)) as folder:
+                for file_name, data in files.items():
+                    (folder / file_name).write_bytes(data)
+                list(pack(release, shards, folder, min(workers, MOST_PACKED_AT_ONCE), on_sent))
             notes = licence_notes(release, terms, held_bytes=None)
             return Published(shown(target), notes + _viewer_notes(release))
         location, notes = upload.send(release, shards, owner, name, public, terms, on_sent)
@@ -85,26 +87,10 @@ def _read_terms(path: Path, dataset: Dataset) -> bytes:
 def _viewer_notes(dataset: Dataset) -> list[str]:
     counts = dataset.info.counts.values()
     largest = max(count.size_bytes / count.images for count in counts if count.images)
-    note = (
+    if largest <= _VIEWER_IMAGE_BYTES:
+        return []
+    return [
         f"The Hub's viewer will not work, because the images average {largest / 1e6:.1f} MB and it "
         "needs under 3 MB. load_dataset is not affected. For the viewer, crop again as JPEG or "
         "with --size."
-    )
-    return [note] if largest > _VIEWER_IMAGE_BYTES else []
-
-
-def _write(
-    release: Dataset,
-    shards: list[Shard],
-    files: dict[str, bytes],
-    target: Path,
-    workers: int,
-    on_progress: OnProgress,
-) -> None:
-    with filling(target, total_bytes(release)) as folder:
-        on_progress(0, len(shards))
-        with closing(pack(release, shards, folder, min(workers, MOST_PACKED_AT_ONCE))) as packed:
-            for name, data in files.items():
-                (folder / name).write_bytes(data)
-            for done, _ in enumerate(packed, 1):
-                on_progress(done, len(shards))
+    ]

@@ -19,7 +19,7 @@ _NO_TERMS = (
 
 
 def hub_files(dataset: Dataset, repo: str, terms: bytes | None) -> dict[str, bytes]:
-    """Returns each file by its name. `terms` is the text of the licence `other`."""
+    """Returns each small file's bytes by its name. `terms` is the text of licence `other`."""
     picture, shown = sample_picture(dataset)
     return {
         **({LICENCE: terms or _NO_TERMS} if dataset.info.licence == "other" else {}),

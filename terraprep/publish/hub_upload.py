@@ -41,13 +41,15 @@ _STUB_CARD_BYTES = 100  # The Hub's form writes a card that holds only the licen
 
 
 @dataclass(frozen=True, slots=True)
-class _Existing:
+class _Repo:
     commit: str | None
     private: bool
     sizes: dict[str, int]
 
 
 class HubUpload:
+    """An upload to the Hub. Making one checks for a token, but sends nothing."""
+
     def __init__(self) -> None:
         token = get_token()
         if not token:
@@ -74,18 +76,16 @@ class HubUpload:
             self._service.retrying(lambda: self._validate(files[CARD]))
             # One shard is packed while the one before it goes up.
             with scratch(2 * max(shard.size_bytes for shard in shards)) as folder:
-                existing = self._service.retrying(lambda: self._open(repo, public))
+                existing = self._service.retrying(lambda: self._open_or_create(repo, public))
                 if terms is None and LICENCE in existing.sizes:
-                    files.pop(LICENCE, None)  # Terms that are there outrank a file without any.
+                    files.pop(LICENCE, None)  # The placeholder must not replace real terms.
                 _check_destination(repo, existing, files, public)
                 additions = []
-                on_progress(0, len(shards))
-                with closing(pack(dataset, shards, folder, at_once=1)) as packed:
+                with closing(pack(dataset, shards, folder, 1, on_progress)) as packed:
                     for shard in packed:
                         additions.append(self._preupload(repo, shard.path, folder / shard.path))
                         if additions[-1].path_or_fileobj == b"":  # The server has it now.
                             (folder / shard.path).unlink()
-                        on_progress(len(additions), len(shards))
                 additions += (self._preupload(repo, *file) for file in files.items())
                 stale = [p for p in existing.sizes if SHARD_PATH.fullmatch(p) and p not in paths]
                 self._service.retrying(
@@ -132,7 +132,7 @@ class HubUpload:
             )
         hf_raise_for_status(reply)
 
-    def _open(self, repo: str, public: bool) -> _Existing:
+    def _open_or_create(self, repo: str, public: bool) -> _Repo:
         try:
             info = self._api.dataset_info(repo)
         except RepositoryNotFoundError:
@@ -143,10 +143,10 @@ class HubUpload:
             repo, recursive=True, revision=info.sha, repo_type="dataset"
         )
         sizes = {entry.path: entry.size for entry in tree if isinstance(entry, RepoFile)}
-        return _Existing(info.sha, bool(info.private), sizes)
+        return _Repo(info.sha, bool(info.private), sizes)
 
     def _preupload(self, repo: str, path: str, content: Path | bytes) -> CommitOperationAdd:
-        """Sends nothing that the server holds, which is what resumes an interrupted upload."""
+        """Uploads one file unless the server has it, which resumes an interrupted upload."""
         addition = CommitOperationAdd(path, content)
         # The repository's own .gitignore would drop a file from the commit without an error.
         self._service.retrying(
@@ -171,7 +171,7 @@ class HubUpload:
         return "It is public."
 
 
-def _check_destination(repo: str, existing: _Existing, files: Container[str], public: bool) -> None:
+def _check_destination(repo: str, existing: _Repo, files: Container[str], public: bool) -> None:
     refuse_unintended_public(repo, existing.private, public)
     theirs = [
         path
@@ -188,7 +188,7 @@ def _check_destination(repo: str, existing: _Existing, files: Container[str], pu
 
 @contextmanager
 def _quiet_client() -> Iterator[None]:
-    """Its warnings quote signed upload addresses, and its bars would cut across ours."""
+    """Silences the client, whose warnings quote signed URLs and whose bars would cross ours."""
     verbosity, had_bars = logging.get_verbosity(), not are_progress_bars_disabled()
     logging.set_verbosity(ERROR)
     disable_progress_bars()

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
@@ -12,8 +12,8 @@ from pathlib import Path
 from terraprep.dataset.files import CARD
 from terraprep.dataset.opening import Dataset, open_dataset
 from terraprep.errors import TerraprepError, os_errors_explained
-from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
-from terraprep.publish import competition as blind
+from terraprep.parallel import OnProgress, ignore_progress, map_with_progress, worker_count
+from terraprep.publish import competition as competition_layout
 from terraprep.publish import kaggle_files
 from terraprep.publish.kaggle_files import KaggleFiles
 from terraprep.publish.kaggle_upload import KaggleUpload, require_client
@@ -21,9 +21,9 @@ from terraprep.publish.privacy import errors_without_paths, shown
 from terraprep.publish.release import (
     ANY_OWNER,
     Published,
-    checked,
     refuse_unintended_public,
     total_bytes,
+    verified,
     with_licence,
 )
 from terraprep.publish.staging import filling, require_empty, scratch
@@ -51,7 +51,7 @@ def publish_to_kaggle(
     answers = Path(solution or f"{path.resolve()}-solution").expanduser()
     with errors_without_paths(path, target, answers), os_errors_explained(target or Path("TMPDIR")):
         workers, opened = worker_count(workers), with_licence(open_dataset(path), licence)
-        default_slug = opened.info.name + "-competition" * competition
+        default_slug = f"{opened.info.name}-competition" if competition else opened.info.name
         owner, slug = _owner_and_slug(default_slug if repo is None else repo)
         if total_bytes(opened) > _MOST_BYTES:
             raise TerraprepError(
@@ -59,25 +59,24 @@ def publish_to_kaggle(
                 "Crop it again with --size."
             )
         if competition:
-            blind.require_private_place(answers, path, target)
+            competition_layout.require_private_place(answers, path, target)
         if target:
             require_empty(target, path)
         else:
             require_client()
-        release = checked(opened, allow_empty_classes, workers, on_checked)
+        release = verified(opened, allow_empty_classes, workers, on_checked)
         upload = None if target else _open_destination(owner, slug, public, competition)
         if competition:
-            files = blind.competition_files(release, answers)
-            notes = [f"Keep {shown(answers)} secret: it has the solution and the key to its names."]
-            notes.append(blind.PIXELS_WARNING)
+            files = competition_layout.competition_files(release, answers)
+            keep = f"Keep {shown(answers)} secret: it has the solution and the key to its names."
+            notes = [keep, competition_layout.PIXELS_WARNING]
         else:
             files, notes = kaggle_files.dataset_files(release), []
 
-        with closing(_read_images(files, workers, on_sent)) as images:
+        with closing(map_with_progress(files.read, files.images, workers, 16, on_sent)) as images:
             if upload:
-                return Published(
-                    upload.repo, [_send(release, files, images, upload, public), *notes]
-                )
+                visibility = _send(release, files, images, upload, public)
+                return Published(upload.repo, [visibility, *notes])
             assert target
             with filling(target, total_bytes(release)) as folder:
                 _write_small_files(folder, release, files, f"{owner or ANY_OWNER}/{slug}", public)
@@ -104,22 +103,13 @@ def _open_destination(
     if upload.existing is None:
         return upload
     refuse_unintended_public(upload.repo, upload.existing.is_private, public)
-    if upload.existing.subtitle == (kaggle_files.SUBTITLE if competition else blind.SUBTITLE):
+    other_kind = kaggle_files.SUBTITLE if competition else competition_layout.SUBTITLE
+    if upload.existing.subtitle == other_kind:
         raise TerraprepError(
             f"{upload.repo} would hold a competition and its labelled test set as versions of one "
             "dataset, which gives the answers away. Choose another --repo."
         )
     return upload
-
-
-def _read_images(
-    files: KaggleFiles, workers: int, on_progress: OnProgress
-) -> Generator[tuple[str, bytes], None, None]:
-    on_progress(0, len(files.images))
-    with closing(map_ahead(lambda read: read(), files.images.values(), workers, 16)) as images:
-        for done, image in enumerate(zip(files.images, images, strict=True), 1):
-            yield image
-            on_progress(done, len(files.images))
 
 
 def _send(
@@ -129,7 +119,7 @@ def _send(
     upload: KaggleUpload,
     public: bool,
 ) -> str:
-    """Returns a note on who can see it."""
+    """Zips and uploads the files, and returns a note on who can see the dataset."""
     with scratch(total_bytes(release)) as folder:
         _write_small_files(folder, release, files, upload.repo, public)
         # Kaggle unpacks an archive into a folder of its name. The client's own archives would

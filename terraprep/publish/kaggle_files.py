@@ -17,8 +17,11 @@ SUBTITLE = "Labelled plant images with a fixed train and test split"
 @dataclass(frozen=True, slots=True)
 class KaggleFiles:
     subtitle: str
-    small: dict[str, bytes]  # The card among them.
-    images: dict[str, Callable[[], bytes]]  # By path, in the order of writing.
+    small: dict[str, bytes]  # The card and the tables, by name.
+    images: dict[str, Callable[[], bytes]]  # A reader for each path, in the order of writing.
+
+    def read(self, path: str) -> tuple[str, bytes]:
+        return path, self.images[path]()
 
 
 def dataset_files(dataset: Dataset) -> KaggleFiles:

@@ -26,7 +26,7 @@ def require_client() -> None:
 
 
 class KaggleUpload:
-    """Logs in and looks at the destination, without sending anything."""
+    """An upload to Kaggle. Making one logs in and looks at the destination, but sends nothing."""
 
     def __init__(self, owner: str | None, slug: str) -> None:
         self._service = Service("Kaggle", _LOGIN)
@@ -38,7 +38,7 @@ class KaggleUpload:
             self.existing = self._details() if self._status() else None
 
     def send(self, folder: Path, public: bool, notes: str) -> None:
-        """`folder` holds only files: by default the client leaves folders out and says nothing."""
+        """Uploads a folder of plain files. By default the client silently skips subfolders."""
 
         def create() -> Any:
             if self.existing:
@@ -52,6 +52,7 @@ class KaggleUpload:
             raise TerraprepError(f"Kaggle refused {self.repo}: {reason}")
 
     def wait(self) -> None:
+        """Waits until Kaggle has processed the upload, and raises if that fails."""
         deadline, pause_s = time.monotonic() + _LONGEST_WAIT_S, 1.0
         earlier_version = self.existing.current_version_number if self.existing else 0
         while time.monotonic() < deadline:
@@ -74,7 +75,7 @@ class KaggleUpload:
         )
 
     def _log_in(self) -> Any:
-        # Either makes the client print every request, with its token.
+        # Either variable makes the client print every request, with its token.
         hidden = {n: os.environ.pop(n) for n in ("VERBOSE", "VERBOSE_OUTPUT") if n in os.environ}
         try:
             import kaggle  # Late, because importing it logs in.
@@ -93,10 +94,10 @@ class KaggleUpload:
         return api
 
     def _status(self) -> str | None:
-        """None when there is no such dataset. The client reads any error as that; we do not."""
+        """Returns the status, or None if there is no such dataset. Other errors are raised."""
         try:
             return str(self._service.retrying(lambda: self._api.dataset_status(self.repo)))
-        except OSError as error:  # Those of requests among them.
+        except OSError as error:  # From requests. The client takes any error for "absent".
             if status_of(error) in (403, 404):
                 return None
             raise
@@ -112,7 +113,7 @@ class KaggleUpload:
 
     @contextmanager
     def _calling(self, repo: str) -> Iterator[None]:
-        """What the client prints quotes signed addresses and local paths."""
+        """Explains failures, and hides the client's output, which has signed URLs and paths."""
         unseen = io.StringIO()
         with self._service.explained(repo), redirect_stdout(unseen), redirect_stderr(unseen):
             yield

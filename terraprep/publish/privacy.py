@@ -14,14 +14,13 @@ _ABSOLUTE_PATH = re.compile(r"(?<![\w:/.~-])/(?:[^\s/'\"]+/)+")
 
 
 def shown(path: Path) -> str:
-    """Relative to the current folder, or only its name when it lies elsewhere."""
-    path = path.absolute()
-    return (
-        str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else f".../{path.name}"
-    )
+    """Returns a path relative to the current folder, or only its name if it lies elsewhere."""
+    path, here = path.absolute(), Path.cwd()
+    return str(path.relative_to(here)) if path.is_relative_to(here) else f".../{path.name}"
 
 
 def without_secrets(text: str, secrets: Iterable[str | None]) -> str:
+    """Removes tokens, and the signatures of URLs, from a text."""
     for secret in filter(None, secrets):
         text = text.replace(secret, "<token>")
     return _SIGNED_URL.sub("", text)
@@ -29,7 +28,7 @@ def without_secrets(text: str, secrets: Iterable[str | None]) -> str:
 
 @contextmanager
 def errors_without_paths(*paths: Path | None) -> Iterator[None]:
-    """`paths` are the ones that the user gave, which may hold spaces."""
+    """Shortens absolute paths in errors. `paths` are the user's own, which may hold spaces."""
     try:
         yield
     except TerraprepError as error:

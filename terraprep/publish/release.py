@@ -1,4 +1,4 @@
-"""A dataset that has been checked and is fit to publish."""
+"""Checking that a dataset is fit to publish, and reading it while it is published."""
 
 import getpass
 import hashlib
@@ -15,7 +15,7 @@ from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress
 from terraprep.wording import first_few, in_brief
 
-ANY_OWNER = "your-account"  # In a folder that is written without one.
+ANY_OWNER = "your-account"  # Stands for the owner in a `--to` folder that was given none.
 # Kaggle takes these as they are, and the Hub in lower case.
 LICENCES = (
     "CC0-1.0",
@@ -39,6 +39,7 @@ class Published:
 
 
 def with_licence(dataset: Dataset, licence: str | None) -> Dataset:
+    """Returns the dataset under `licence` or else its own, spelt as in `LICENCES`."""
     typed, choices = licence or dataset.info.licence, ", ".join(LICENCES)
     if typed is None:
         raise TerraprepError(
@@ -54,7 +55,7 @@ def with_licence(dataset: Dataset, licence: str | None) -> Dataset:
     return replace(dataset, info=replace(dataset.info, licence=known))
 
 
-def checked(
+def verified(
     dataset: Dataset, allow_empty_classes: bool, workers: int, on_progress: OnProgress
 ) -> Dataset:
     """Verifies the dataset, and returns it with tables that say nothing of this machine."""
@@ -87,6 +88,7 @@ def refuse_unintended_public(repo: str, is_private: bool, public: bool) -> None:
 
 
 def read_image(dataset: Dataset, split: str, name: str, sha256: str) -> bytes:
+    """Returns an image's bytes, and refuses them if they no longer match the checksum."""
     data = (dataset.path / split / name).read_bytes()
     if hashlib.sha256(data).hexdigest() != sha256:
         raise TerraprepError(
@@ -101,7 +103,7 @@ def total_bytes(dataset: Dataset) -> int:
 
 
 def _without_user(table: pa.Table) -> pa.Table:
-    """With `--source /home`, the relative paths would start with the user's name."""
+    """Removes the user's name, which `--source /home` would leave in the `source` column."""
     with suppress(KeyError, OSError):
         pattern = f"^(.*/)?{re.escape(getpass.getuser())}/"
         source = pc.replace_substring_regex(table["source"], pattern, "")

@@ -13,7 +13,7 @@ _TILE_PX, _GAP_PX, _ACROSS, _MOST = 240, 6, 4, 8
 
 
 def sample_picture(dataset: Dataset) -> tuple[bytes, list[str]]:
-    """A JPEG, and the classes that it shows in reading order."""
+    """Returns a JPEG of sample images, and the classes that it shows in reading order."""
     split, table = next(iter(dataset.tables.items()))
     by_class: dict[str | None, list[tuple[str, str]]] = {}
     for cultivar, name, sha256 in values(table, dataset.info.label_column, "file_name", "sha256"):

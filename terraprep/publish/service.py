@@ -1,4 +1,4 @@
-"""Calling a service: trying again what may pass, and explaining what will not."""
+"""Calling a web service: retrying temporary failures, and explaining lasting ones."""
 
 import os
 import re
@@ -23,8 +23,8 @@ class Service:
     secrets: list[str | None] = field(default_factory=list)
 
     def retrying(self, request: Callable[[], Reply]) -> Reply:
-        """Makes a request, and makes it again after a failure that may pass."""
-        return retrying(request, _WAITS_S, _may_pass)
+        """Makes a request, and makes it again after a temporary failure."""
+        return retrying(request, _WAITS_S, _is_temporary)
 
     @contextmanager
     def explained(self, repo: str) -> Iterator[None]:
@@ -61,7 +61,7 @@ class Service:
 
 
 def status_of(error: BaseException | None) -> int | None:
-    """The HTTP status behind an error, or None when no reply came."""
+    """Returns the HTTP status behind an error, or None when no reply came."""
     if error is None:
         return None
     response = getattr(error, "response", None)
@@ -82,7 +82,7 @@ def _is_from_client(error: Exception) -> bool:
     return is_theirs or isinstance(error, RuntimeError | ValueError)
 
 
-def _may_pass(error: Exception) -> bool:
+def _is_temporary(error: Exception) -> bool:
     if not _is_from_client(error):
         return False
     status = status_of(error)

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import features_metadata
 from terraprep.dataset.tables import values
-from terraprep.parallel import map_ahead
+from terraprep.parallel import OnProgress, map_with_progress
 from terraprep.publish.release import read_image, total_bytes
 
 SHARD_PATH = re.compile(r"data/(train|test)-\d{5}-of-\d{5}\.parquet")
@@ -35,6 +35,7 @@ class Shard:
 
 
 def plan_shards(dataset: Dataset, shard_bytes: int) -> list[Shard]:
+    """Shuffles each split's rows, and divides them into shards of about `shard_bytes`."""
     shard_bytes = max(shard_bytes, -(-total_bytes(dataset) // (MOST_SHARDS - 2)))
     shards = []
     for split, table in dataset.tables.items():
@@ -55,9 +56,9 @@ def shard_schema(dataset: Dataset) -> pa.Schema:
 
 
 def pack(
-    dataset: Dataset, shards: Sequence[Shard], folder: Path, at_once: int
+    dataset: Dataset, shards: Sequence[Shard], folder: Path, at_once: int, on_progress: OnProgress
 ) -> Generator[Shard, None, None]:
-    """Writes the shards under `folder`, staying only `at_once` ahead of the caller."""
+    """Writes and yields each shard under `folder`, at most `at_once` ahead of the caller."""
     schema = shard_schema(dataset)
     (folder / "data").mkdir()
 
@@ -73,13 +74,13 @@ def pack(
             use_content_defined_chunking=True,  # Without it, many images share one page.
         ) as writer:
             for rows in _parts(shard.rows, _ROW_GROUP_BYTES):
-                writer.write_table(_embedded(dataset, shard.split, rows, schema))
+                writer.write_table(_with_images(dataset, shard.split, rows, schema))
         return shard
 
-    return map_ahead(write, shards, at_once, at_once)
+    return map_with_progress(write, shards, at_once, at_once, on_progress)
 
 
-def _embedded(dataset: Dataset, split: str, rows: pa.Table, schema: pa.Schema) -> pa.Table:
+def _with_images(dataset: Dataset, split: str, rows: pa.Table, schema: pa.Schema) -> pa.Table:
     files = [read_image(dataset, split, *file) for file in values(rows, "file_name", "sha256")]
     images = pa.StructArray.from_arrays(
         [pa.array(files, pa.binary()), rows["file_name"].combine_chunks()], fields=list(_IMAGE)
@@ -90,7 +91,7 @@ def _embedded(dataset: Dataset, split: str, rows: pa.Table, schema: pa.Schema) -
 
 
 def _parts(table: pa.Table, most_bytes: int) -> list[pa.Table]:
-    """Runs of rows of about equal size, which exceed `most_bytes` by less than one image."""
+    """Cuts a table into about equal parts, which exceed `most_bytes` by less than one image."""
     sizes = table["size_bytes"].to_numpy()
     count = -(-int(sizes.sum()) // most_bytes)
     part_of_row = (sizes.cumsum() - sizes) * count // sizes.sum()

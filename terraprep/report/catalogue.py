@@ -1,8 +1,7 @@
-"""A dataset's images as columns, with the plot, class and day of each as numbers."""
+"""A dataset's images as columns, with each one's split, class, plot and day as a number."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +14,7 @@ from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import COLUMNS
 from terraprep.errors import TerraprepError
 
-Numbers = NDArray[np.int64]  # One an image; -1 is none.
+Numbers = NDArray[np.int64]  # One for each image, with -1 for none.
 FIGURES = ("exposure", "sharpness", "green_cover")
 
 _MOST_DAYS = 200
@@ -27,7 +26,7 @@ class Catalogue:
     table: pa.Table  # Both splits, in order of time.
     split: Numbers
     label: Numbers
-    unit: Numbers
+    unit: Numbers  # An index into `units`, as `moment` is into `moments`.
     units: list[str]
     has_plots: bool  # Or else the units are plants.
     moment: Numbers
@@ -48,9 +47,7 @@ def catalogue_of(dataset: Dataset) -> Catalogue:
     for split, table in dataset.tables.items():
         if not set(COLUMNS) <= set(table.column_names):
             raise TerraprepError(f"The {split} table lacks columns. Run: terraprep verify")
-        kept = table.select(
-            [name for name in table.column_names if name in (*COLUMNS, "observation")]
-        )
+        kept = table.select([c for c in table.column_names if c in (*COLUMNS, "observation")])
         tables.append(kept.append_column("split", pa.repeat(SPLITS.index(split), len(table))))
     table = pa.concat_tables(tables).sort_by([("date", "ascending"), ("image_id", "ascending")])
     has_plots = "observation" not in table.column_names or table["plot"].null_count < len(table)
@@ -58,23 +55,19 @@ def catalogue_of(dataset: Dataset) -> Catalogue:
     units = sorted(names.unique().drop_null().to_pylist())
     moment, moments = _moments(table, dataset.info)
     label = np.asarray(table["label"].fill_null(-1).to_numpy())
-    unit = _numbers(names, units)
-    return Catalogue(
-        table, table["split"].to_numpy(), label, unit, units, has_plots, moment, moments
-    )
+    splits, unit = table["split"].to_numpy(), _numbers(names, units)
+    return Catalogue(table, splits, label, unit, units, has_plots, moment, moments)
 
 
 def _moments(table: pa.Table, info: DatasetInfo) -> tuple[Numbers, list[str]]:
-    """Every day of the recipe's span, so that the gaps show; else those that have images."""
-    days, recipe = table["date"].cast(pa.string()), info.recipe
+    """Returns the number of each image's moment, and the names of the moments."""
+    days = table["date"].cast(pa.string())
     found = set(days.unique().drop_null().to_pylist())
     if len(found) > _MOST_DAYS:
         days = pc.utf8_slice_codeunits(days, 0, len("2017-06"))
         found = set(days.unique().drop_null().to_pylist())
-    elif recipe.get("from") and recipe.get("to"):
-        first, last = (date.fromisoformat(recipe[end]) for end in ("from", "to"))
-        if (span := (last - first).days) < _MOST_DAYS:
-            found |= {str(first + timedelta(day)) for day in range(span + 1)}
+    elif len(info.recipe_days) <= _MOST_DAYS:  # Days without images are listed, so that gaps show.
+        found |= {str(day) for day in info.recipe_days}
     # An undated mosaic is a moment of its own, but each imported image has its own source.
     names = pc.coalesce(days, _UNDATED if info.is_imported else table["source"])
     moments = sorted(found) + sorted(set(names.unique().to_pylist()) - found)

@@ -1,4 +1,4 @@
-"""Which images the page shows without being asked."""
+"""Choosing the images that the page shows when it opens."""
 
 from collections import defaultdict
 from typing import Any
@@ -15,9 +15,9 @@ _WORST = 8
 
 
 def growth_sheets(catalogue: Catalogue) -> list[dict[str, Any]]:
-    """For each class, a plot of each split on the same few dates. -1 is no image."""
+    """Picks each class's images of one plot per split, on the same few dates. -1 is no image."""
     by_class: dict[int, list[list[int]]] = defaultdict(lambda: [[] for _ in SPLITS])
-    # The image that shows most of its plot, among those that are well exposed.
+    # The best image is well exposed, and shows the most of its plot.
     area = np.nan_to_num(catalogue.figure("width") * catalogue.figure("height"))
     merit = area * np.where(abs(catalogue.figure("exposure") - 112) < 82, 1, 0.1)
     for image in np.argsort(-merit, kind="stable").tolist():
@@ -31,6 +31,7 @@ def growth_sheets(catalogue: Catalogue) -> list[dict[str, Any]]:
 
 
 def worst_crops(catalogue: Catalogue) -> dict[str, list[int]]:
+    """Picks the darkest, brightest, blurriest and barest images."""
     exposure, green = catalogue.figure("exposure"), catalogue.figure("green_cover")
     usual = np.zeros(len(catalogue.moments))
     for moment in np.unique(catalogue.moment):
@@ -39,7 +40,7 @@ def worst_crops(catalogue: Catalogue) -> dict[str, list[int]]:
         "darkest": exposure,
         "brightest": -exposure,
         "blurriest": catalogue.figure("sharpness"),
-        "barest": green - usual[catalogue.moment],  # Or the earliest day would fill the row.
+        "barest": green - usual[catalogue.moment],  # Relative, or the first day would fill the row.
     }
     return {name: np.argsort(by, kind="stable")[:_WORST].tolist() for name, by in orders.items()}
 
@@ -55,9 +56,9 @@ def _sheet(catalogue: Catalogue, splits: list[Numbers], dates: int) -> list[list
 
 
 def _best_by_moment(catalogue: Catalogue, images: Numbers) -> dict[int, int]:
-    """Of the plot that was seen on most days."""
+    """Returns the best image at each moment, for the plot that was seen on most days."""
     by_unit: dict[int, dict[int, int]] = defaultdict(dict)
-    units = catalogue.unit[images] * catalogue.has_plots
+    units = catalogue.unit[images] if catalogue.has_plots else np.zeros_like(images)
     for image, unit, moment in np.column_stack([images, units, catalogue.moment[images]]).tolist():
         by_unit[unit].setdefault(moment, image)
     return max(by_unit.values(), key=len)

@@ -1,4 +1,4 @@
-"""All that the page knows, as one JSON document."""
+"""Gathering everything that the page shows into one JSON document."""
 
 import re
 from collections import Counter, defaultdict
@@ -22,17 +22,17 @@ from terraprep.report.thumbnails import thumbnails
 
 _MOST_THUMBNAILS = 3000  # Later sheets link to the crops themselves.
 _MOST_SUSPECTS = 40
-_SKIPS_A_REASON = 50
+_EXAMPLES_PER_REASON = 50
 _PARTICULARS = re.compile(r" \(.*\)|'[^']*'|(?<=^plot ).*?(?= (?:is|has|spans) )|\d[\d,.]*")
 
 
 def page_contents(
-    dataset: Dataset, beside: Path, workers: int, on_progress: OnProgress
+    dataset: Dataset, page_folder: Path, workers: int, on_progress: OnProgress
 ) -> dict[str, Any]:
-    """`beside` is the page's folder."""
+    """Returns the document that the page's scripts read."""
     info, catalogue = dataset.info, catalogue_of(dataset)
     sheets, worst, paths = growth_sheets(catalogue), worst_crops(catalogue), catalogue.paths()
-    audit = _audit(dataset, catalogue, beside)
+    audit = _audit(dataset, catalogue, page_folder)
     strips = [
         *worst.values(),
         *(row for suspect in audit.get("suspects", ()) for row in suspect["pictures"]),
@@ -52,7 +52,9 @@ def page_contents(
         "moments": catalogue.moments,
         "images": {
             "path": [path if is_inside(path) else "" for path in paths],
-            **{name: getattr(catalogue, name).tolist() for name in ("split", "label", "unit")},
+            "split": catalogue.split.tolist(),
+            "label": catalogue.label.tolist(),
+            "unit": catalogue.unit.tolist(),
             "moment": catalogue.moment.tolist(),
             **{name: catalogue.figure(name).round(3).tolist() for name in FIGURES},
         },
@@ -67,8 +69,8 @@ def page_contents(
     }
 
 
-def _audit(dataset: Dataset, catalogue: Catalogue, beside: Path) -> dict[str, Any]:
-    audits = list(filter(None, map(read_audit, (beside, dataset.path / REPORT))))
+def _audit(dataset: Dataset, catalogue: Catalogue, page_folder: Path) -> dict[str, Any]:
+    audits = list(filter(None, map(read_audit, (page_folder, dataset.path / REPORT))))
     if not audits:
         return {"state": "absent"}
     listing = list(values(catalogue.table, "split", "image_id", "sha256", "label"))
@@ -94,7 +96,7 @@ def _skipped(folder: Path) -> list[dict[str, Any]]:
         {
             "reason": skips[0][1] if len({reason for _, reason in skips}) == 1 else kind,
             "count": len(skips),
-            "examples": skips[:_SKIPS_A_REASON],
+            "examples": skips[:_EXAMPLES_PER_REASON],
         }
         for kind, skips in sorted(by_reason.items(), key=lambda item: -len(item[1]))
     ]

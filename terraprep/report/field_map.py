@@ -14,6 +14,7 @@ from terraprep.report.catalogue import Catalogue
 
 
 def field_map(dataset: Dataset, catalogue: Catalogue) -> dict[str, Any] | None:
+    """Returns the map's size, its north and each plot's SVG path, or None without plots."""
     plots = read_plots(dataset.path)
     if not plots:
         return None

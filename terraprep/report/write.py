@@ -1,4 +1,4 @@
-"""Putting the page together."""
+"""Writing the report as one HTML file."""
 
 import base64
 import hashlib
@@ -28,14 +28,14 @@ def write_report(
     workers: int | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> Path:
-    """Returns the page's path. It links to the dataset's images, and holds all else."""
+    """Writes the report and returns its path. It links to the images, and embeds all else."""
     dataset = open_dataset(folder)
     page = dataset.path / REPORT / "index.html" if out is None else Path(out).expanduser()
     with os_errors_explained(page):
         require_replaceable(page, "report", _MARK, ".html")
         contents = page_contents(dataset, page.parent, worker_count(workers), on_progress)
         root = os.path.relpath(os.path.abspath(dataset.path), os.path.abspath(page.parent))
-        # With no `<`, no text can end the element that holds it. The scripts set only text.
+        # Escaping `<` stops any text from closing the script element. The scripts set only text.
         data = orjson.dumps(contents | {"root": printable(root)}).replace(b"<", rb"\u003c")
         script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
