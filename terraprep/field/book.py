@@ -16,7 +16,7 @@ _Key = tuple[Cell, ...]
 def join_book(
     plots: Sheet, book: Sheet, join: Sequence[str], plot_id: str | None, label: str
 ) -> tuple[Sheet, list[str]]:
-    """The plots with the book's columns, and notes. Where both have a column, the book wins."""
+    """Returns the plots with the book's columns, and notes. In a shared column the book wins."""
     pairs = _named_pairs(plots, book, join) if join else _likely_pairs(plots, book, plot_id, label)
     on = " and ".join(theirs for _, theirs in pairs)
     rows, unused = _matching_rows(plots, book, pairs)
@@ -25,7 +25,7 @@ def join_book(
         places = in_brief(unused)
         # Spare rows are harmless while every plot has one; otherwise they are likely misspelt.
         if None in rows:
-            bare = next(n for n, row in enumerate(rows) if row is None)
+            bare = rows.index(None)
             example = _shown(tuple(plots.columns[ours][bare] for ours, _ in pairs))
             raise TerraprepError(
                 f"Rows of {book.name} match no plot by {on}: {places}. Plots with no row have "
@@ -62,6 +62,7 @@ def _named_pairs(plots: Sheet, book: Sheet, join: Sequence[str]) -> list[tuple[s
 def _likely_pairs(
     plots: Sheet, book: Sheet, plot_id: str | None, label: str
 ) -> list[tuple[str, str]]:
+    """Guesses the columns to join by, as pairs of the map's heading and the book's."""
     shared = {ours: theirs for theirs in book.columns if (ours := plots.find(theirs))}
     others = [ours for ours in shared if heading_key(ours) != heading_key(label)]
     # A book's plot numbers are not a season's plot names, so range and column come first.
@@ -80,7 +81,7 @@ def _likely_pairs(
 def _matching_rows(
     plots: Sheet, book: Sheet, pairs: list[tuple[str, str]]
 ) -> tuple[list[int | None], list[str]]:
-    """Each plot's row in the book, and the rows that no plot has."""
+    """Returns each plot's row in the book, and the places of the rows that match no plot."""
     ours = list(zip(*(plots.columns[heading] for heading, _ in pairs), strict=True))
     theirs = list(zip(*(book.columns[heading] for _, heading in pairs), strict=True))
     spellings: dict[_Key, set[_Key]] = defaultdict(set)
@@ -96,19 +97,13 @@ def _matching_rows(
         if not alike:
             unused.append(f"{book.places[row]} ({_shown(key)})")
         for each in alike:
-            _refuse_key_twice(book, pairs, row_of.setdefault(each, row), row, key)
+            if (first := row_of.setdefault(each, row)) != row:
+                on = " and ".join(heading for _, heading in pairs)
+                raise TerraprepError(
+                    f"{book.name} has the {on} {_shown(key)} twice, on {book.places[first]} and "
+                    f"{book.places[row]}. Keep one row for each, or choose --join."
+                )
     return [row_of.get(key) for key in ours], unused
-
-
-def _refuse_key_twice(
-    book: Sheet, pairs: list[tuple[str, str]], first: int, row: int, key: _Key
-) -> None:
-    if first != row:
-        raise TerraprepError(
-            f"{book.name} has the {' and '.join(theirs for _, theirs in pairs)} {_shown(key)} "
-            f"twice, on {book.places[first]} and {book.places[row]}. Keep one row for each, or "
-            "choose --join."
-        )
 
 
 def _loose(key: _Key) -> _Key:

@@ -10,7 +10,7 @@ from terraprep.tables.cells import spelling_key
 
 
 def in_both_splits(plots: Sequence[Plot]) -> set[str]:
-    """The cultivars that can be trained on one plot and tested on another."""
+    """Returns the cultivars that can be trained on one plot and tested on another."""
     train, test = (
         {plot.cultivar for plot in plots if plot.split == split and not plot.border}
         for split in ("train", "test")
@@ -19,7 +19,7 @@ def in_both_splits(plots: Sequence[Plot]) -> set[str]:
 
 
 def match_cultivars(typed: Iterable[str], plots: Sequence[Plot]) -> set[str]:
-    """The planting table's spelling of each name: `pi 257599` is `PI_257599`."""
+    """Returns the planting table's spelling of each name: `pi 257599` is `PI_257599`."""
     classes = defaultdict(set)
     for plot in plots:
         if plot.cultivar and not plot.border:

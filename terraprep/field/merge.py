@@ -1,4 +1,4 @@
-"""From a map's rows to plots: one name and one outline each."""
+"""Merging a map's rows into plots, each with one name and one outline."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -18,9 +18,9 @@ _WORTH_A_NOTE = 0.001
 def merge_rows(
     sheet: Sheet, layout: Layout, plot_id: str | None, decisive: Iterable[str]
 ) -> tuple[Sheet, Layout]:
-    """A row a plot, whose `places` are the plots' names. Its rows must agree on `decisive`."""
+    """Merges each plot's rows, which must agree on `decisive`. `places` become plot names."""
     if plot_id is None:
-        return Sheet(sheet.name, sheet.columns, _own_names(sheet)), layout
+        return Sheet(sheet.name, sheet.columns, _default_names(sheet)), layout
     rows: dict[str, list[int]] = defaultdict(list)
     for row, name in enumerate(sheet.columns[plot_id]):
         if name is None:
@@ -48,7 +48,7 @@ def merge_rows(
 
 
 def overlap_notes(sheet: Sheet, layout: Layout) -> list[str]:
-    """Refuses plots that are mostly on top of each other."""
+    """Returns a note if plots overlap, and refuses two that share more than half their ground."""
     overlaps = [overlap for overlap in layout.overlaps if overlap.share >= _WORTH_A_NOTE]
     if not overlaps:
         return []
@@ -65,7 +65,7 @@ def overlap_notes(sheet: Sheet, layout: Layout) -> list[str]:
     ]
 
 
-def _own_names(sheet: Sheet) -> list[str]:
+def _default_names(sheet: Sheet) -> list[str]:
     for heading in (*PLOT_HEADINGS, "id"):
         names = list(filter(None, sheet.columns.get(sheet.find(heading) or "", [])))
         if len(set(names)) == len(sheet.places):

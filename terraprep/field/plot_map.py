@@ -16,14 +16,7 @@ from pyproj.exceptions import ProjError
 from terraprep.errors import TerraprepError
 from terraprep.geometry.ground import Shapes
 from terraprep.tables.cells import cell_text
-from terraprep.tables.reading import (
-    EXCEL_SUFFIXES,
-    MAX_ROWS,
-    OTHER_SPREADSHEETS,
-    TEXT_SUFFIXES,
-    read_sheet,
-    refuse_size,
-)
+from terraprep.tables.reading import MAX_ROWS, TABLE_SUFFIXES, read_sheet, refuse_size
 from terraprep.tables.sheet import Sheet
 from terraprep.wording import in_brief
 
@@ -42,13 +35,13 @@ _NAME_THE_CRS = "Name it with --crs, such as EPSG:4326 for longitude and latitud
 def read_map(
     path: Path, expected: Iterable[str | None], crs: str | None, layer: str | None
 ) -> tuple[Sheet, Shapes]:
-    """The attributes, and each row's outline in longitude and latitude."""
-    if path.suffix.lower() in (*TEXT_SUFFIXES, *EXCEL_SUFFIXES, *OTHER_SPREADSHEETS):
+    """Returns a map's attributes, and each row's outline in longitude and latitude."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
         sheet, shapes, recorded = _from_wkt(read_sheet(path, [*expected, *_WKT_HEADINGS], layer))
     else:
         sheet, shapes, recorded = _from_gis(path, layer)
     if crs is None and recorded is None:
-        hint = " Its .prj file is missing." * (path.suffix.lower() == ".shp")
+        hint = " Its .prj file is missing." if path.suffix.lower() == ".shp" else ""
         raise TerraprepError(
             f"{path} has no CRS, so its plots could be anywhere.{hint} {_NAME_THE_CRS}"
         )
@@ -74,7 +67,7 @@ def _from_wkt(sheet: Sheet) -> tuple[Sheet, Shapes, str | None]:
 
 
 def _from_gis(path: Path, layer: str | None) -> tuple[Sheet, Shapes, Any]:
-    if path.suffix.lower() != ".gpkg":  # Which may hold imagery too, and is read a row at a time.
+    if path.suffix.lower() != ".gpkg":  # A GeoPackage may hold imagery too, and is read by rows.
         refuse_size(path, path.stat().st_size)
     try:
         with warnings.catch_warnings(action="ignore"):

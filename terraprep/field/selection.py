@@ -1,10 +1,10 @@
-"""Which of a user's plots become train and test, and why the others do not."""
+"""Choosing which of a user's plots become train and test, and saying why others do not."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from terraprep.errors import TerraprepError
-from terraprep.field.split import Sides, Trial, part_twins, split_apart
+from terraprep.field.split import Sides, Trial, drop_split_twins, split_apart
 from terraprep.tables.cells import natural_order, spelling_key
 from terraprep.tables.sheet import Cell
 from terraprep.wording import in_brief
@@ -15,13 +15,16 @@ _TRAIN_WORDS, _TEST_WORDS = {"train", "training"}, {"test", "testing"}
 def choose_sides(
     trial: Trial, names: Sequence[str], by: Sequence[Cell] | None, test_on: Sequence[str]
 ) -> tuple[Sides, list[str]]:
-    """Only classes with plots on both sides are kept. `by` is each plot's `--split-by` value."""
+    """Returns the plots' sides, and notes. Only classes with plots on both sides are kept.
+
+    `by` holds each plot's `--split-by` value.
+    """
     notes: list[str] = []
     if by is None:
         sides, offered = split_apart(trial), list(trial.labels)
     else:
         asked, notes = _by_column(trial, names, by, test_on)
-        sides, offered = part_twins(trial, asked), list(asked)
+        sides, offered = drop_split_twins(trial, asked), list(asked)
     present = {(trial.labels[plot], side) for plot, side in sides.items()}
     classes = {label for label, side in present if (label, not side) in present}
     if buffers := [names[p] for p in offered if p not in sides and trial.labels[p] in classes]:
@@ -40,7 +43,7 @@ def choose_sides(
             reasons[f"only plots that {on_one_side}"].append(label)
     notes += (
         f"Left out, since they cannot be tested across plots: {len(labels):,} "
-        f"class{'es' * (len(labels) > 1)} with {reason} ({in_brief(labels)})."
+        f"class{'es' if len(labels) > 1 else ''} with {reason} ({in_brief(labels)})."
         for reason, labels in reasons.items()
     )
     if not classes:

@@ -13,12 +13,14 @@ Sides = dict[int, bool]  # Whether each plot is for training. A plot left out is
 
 _BEARINGS = np.radians(np.arange(0, 360, 15))  # North first, which settles ties.
 _DIRECTIONS = np.array([np.sin(_BEARINGS), np.cos(_BEARINGS)])
-_BALANCE_SLACK = 0.1  # Of a class's plots, given up for a wider gap between the sides.
+_BALANCE_SLACK = 0.1  # The imbalance, as a share of a class, that is accepted for a wider gap.
 _LOPSIDED = 0.3
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """What the split needs to know of a field's plots, which are given by number."""
+
     labels: dict[int, str]  # Of the plots that may be used.
     groups: dict[int, str]
     centres: Points
@@ -26,16 +28,16 @@ class Trial:
 
     @property
     def twins(self) -> list[tuple[int, int]]:
-        """Plots that touch and have one label: most likely rows of one plot."""
+        """Returns the pairs that touch and share a label: most likely rows of one plot."""
         labels = self.labels
         return [(a, b) for a, b in self.touching if a in labels and labels[a] == labels.get(b)]
 
 
 def split_apart(trial: Trial) -> Sides:
-    """About half of each class on each side, and the sides far apart."""
+    """Puts about half of each class on each side, with the sides far apart in the field."""
     mates = chains(trial.groups.items())
     sides = _split_units(trial, _components(trial.labels, [*trial.twins, *mates]))
-    # Where labels are few, twins chain most groups into one. A few plots then make way.
+    # With few labels, twins chain most groups into one unit. Some twins are then split or dropped.
     lopsided = {
         label for label, share in _smaller_shares(trial, sides).items() if share < _LOPSIDED
     }
@@ -43,10 +45,10 @@ def split_apart(trial: Trial) -> Sides:
         return sides
     loose = [(a, b) for a, b in trial.twins if trial.labels[a] not in lopsided]
     units = _components(trial.labels, [*loose, *mates])
-    return part_twins(trial, _fewer_twins_parted(trial, units, _split_units(trial, units)))
+    return drop_split_twins(trial, _reunite_twins(trial, units, _split_units(trial, units)))
 
 
-def part_twins(trial: Trial, sides: Sides) -> Sides:
+def drop_split_twins(trial: Trial, sides: Sides) -> Sides:
     """Leaves out plots until no twins lie on different sides."""
     across: dict[int, set[int]] = defaultdict(set)
     for a, b in trial.twins:
@@ -65,7 +67,7 @@ def part_twins(trial: Trial, sides: Sides) -> Sides:
 
 
 def _split_units(trial: Trial, units: list[list[int]]) -> Sides:
-    """A unit's plots stay together. Classes that share a unit are split as one problem."""
+    """Gives each unit of plots one side. Classes that share a unit are split as one problem."""
     kinds = ((number, trial.labels[plot]) for number, unit in enumerate(units) for plot in unit)
     sides: Sides = {}
     for numbers in _components(range(len(units)), chains(kinds)):
@@ -83,7 +85,7 @@ def _split_units(trial: Trial, units: list[list[int]]) -> Sides:
 
 
 def _widest_cut(sizes: NDArray[np.int_], centres: Points) -> NDArray[np.bool_]:
-    """The units on the far side of the straight line that best parts two halves."""
+    """Returns which units lie beyond the straight line that best parts them into halves."""
     if len(sizes) == 1:
         return np.ones(1, bool)
     along = (centres @ _DIRECTIONS).round(3)
@@ -102,7 +104,7 @@ def _widest_cut(sizes: NDArray[np.int_], centres: Points) -> NDArray[np.bool_]:
 
 
 def _balanced(counts: NDArray[np.int_], in_train: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Moves units over while that mends classes which a straight line could not halve."""
+    """Moves units between the sides to balance classes that a straight line could not halve."""
     totals = counts.sum(axis=0)
 
     def cost(trained: NDArray[np.int_]) -> NDArray[np.float64]:
@@ -118,7 +120,7 @@ def _balanced(counts: NDArray[np.int_], in_train: NDArray[np.bool_]) -> NDArray[
         in_train[after.argmin()] ^= True
 
 
-def _fewer_twins_parted(trial: Trial, units: list[list[int]], sides: Sides) -> Sides:
+def _reunite_twins(trial: Trial, units: list[list[int]], sides: Sides) -> Sides:
     """Moves a unit to the side where most of its twins are, while its classes stay balanced."""
     twins = defaultdict(list)
     for a, b in trial.twins:

@@ -1,4 +1,4 @@
-"""What a web server needs beyond other remote storage: it lists by links, and may ignore ranges."""
+"""A source on a web server, which lists a folder as a page of links and may ignore ranges."""
 
 import re
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ from terraprep.storage.remote_files import Chunks
 # The last group is the slash that some servers put only in a folder's text, and not in its link.
 _LINK = re.compile(r"""<a\s[^>]*?href=(["'])(.*?)\1(?:[^<]*(/)</a>)?""", re.IGNORECASE)
 _BUFFER_BYTES = 4 << 20
-# No limit on the whole, which for an archive is hours.
+# A whole request has no time limit, since an archive takes hours.
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=120)
-_AS_STORED = {"Accept-Encoding": "identity"}
+_UNCOMPRESSED = {"Accept-Encoding": "identity"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class HttpSource(RemoteSource):
         ]
 
     def chunks(self, path: str, start: int, stop: int) -> Chunks:
-        headers = _AS_STORED | {"Range": f"bytes={start}-{stop - 1}"}
+        headers = _UNCOMPRESSED | {"Range": f"bytes={start}-{stop - 1}"}
         # Any `size` saves a request for the real one, which a stream does not use.
         options = {"block_size": 0, "size": stop, "headers": headers, "auto_decompress": False}
         try:

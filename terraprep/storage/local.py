@@ -5,13 +5,10 @@ import socket
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
 from typing import BinaryIO
 
 from terraprep.errors import TerraprepError
 from terraprep.storage.source import Folder, Source
-
-_NAME = attrgetter("name")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +26,8 @@ class LocalSource(Source):
         return os.path.getsize(f"{self.root}/{path}")
 
     def read(self, path: str, start: int, most: int) -> bytes:
-        descriptor = os.open(
-            f"{self.root}/{path}", os.O_RDONLY | os.O_NONBLOCK
-        )  # It may be a pipe.
+        # Without O_NONBLOCK, opening a pipe would wait for ever.
+        descriptor = os.open(f"{self.root}/{path}", os.O_RDONLY | os.O_NONBLOCK)
         try:
             return os.pread(descriptor, min(most, os.fstat(descriptor).st_size), start)
         finally:
@@ -56,7 +52,7 @@ class LocalSource(Source):
         while pending:
             folder, folders = self._list(pending.pop())
             # Sorted, so that which of two links to one folder is followed never varies.
-            for entry in sorted(folders, key=_NAME, reverse=True):
+            for entry in sorted(folders, key=lambda entry: entry.name, reverse=True):
                 target = os.path.realpath(entry.path) if entry.is_symlink() else None
                 if should_enter(entry.name) and target not in followed:
                     if target:

@@ -1,4 +1,4 @@
-"""From what a user types to a source."""
+"""Turning a typed path or URL into a source."""
 
 import os
 import re
@@ -13,12 +13,12 @@ _URL = re.compile(r"[a-z][a-z0-9+]+://[^/]", re.IGNORECASE)
 
 
 def locate(
-    typed: str, is_file_name: Callable[[str], bool], names_itself: Callable[[str], bool]
+    typed: str, is_file_name: Callable[[str], bool], keeps_name: Callable[[str], bool]
 ) -> Source:
-    """Raises `FileNotFoundError` for a local path that is not there.
+    """Returns the source at a path or URL. A missing local path raises `FileNotFoundError`.
 
-    A URL is a file's if `is_file_name` says so. Paths start at the source's folder, or above it if
-    its name is one that `names_itself` wants kept.
+    A URL names a file if `is_file_name` says so. Paths are relative to the source's folder, or to
+    its parent if `keeps_name` says that the folder's name must stay in them.
     """
     if not _URL.match(typed):
         path = os.path.abspath(os.path.expanduser(typed.removeprefix("file://")))
@@ -29,7 +29,7 @@ def locate(
                 f"{typed} is a file, and not an archive or an image that this recipe can crop. "
                 "Give --source the folder that holds the imagery."
             )
-        root, start = _split(path, is_file, names_itself)
+        root, start = _root_and_start(path, is_file, keeps_name)
         return LocalSource(root or "/", start)
     from terraprep.storage.http import HttpSource  # aiohttp is slow to load.
     from terraprep.storage.remote import RemoteSource
@@ -39,14 +39,15 @@ def locate(
         url = urlsplit(typed)
         path = unquote(url.path)
         is_file = is_file_name(path.rpartition("/")[2])
-        root, start = _split(path.rstrip("/"), is_file, names_itself)
+        root, start = _root_and_start(path.rstrip("/"), is_file, keeps_name)
         query = f"?{url.query}" if url.query else ""
         return HttpSource(f"{url.scheme}://{url.netloc}{quote(root)}/", start, query)
-    root, start = _split(rest.rstrip("/"), is_file_name(rest.partition("/")[2]), names_itself)
+    is_file = is_file_name(rest.partition("/")[2])
+    root, start = _root_and_start(rest.rstrip("/"), is_file, keeps_name)
     return RemoteSource(f"{scheme.lower()}://{root}/", start)
 
 
-def _split(path: str, is_file: bool, names_itself: Callable[[str], bool]) -> tuple[str, str]:
+def _root_and_start(path: str, is_file: bool, keeps_name: Callable[[str], bool]) -> tuple[str, str]:
     folder, _, start = path.rpartition("/") if is_file else (path, "", "")
     above, _, name = folder.rpartition("/")
-    return (above, f"{name}/{start}") if names_itself(name) else (folder, start)
+    return (above, f"{name}/{start}") if keeps_name(name) else (folder, start)

@@ -1,6 +1,7 @@
 """A folder or a file at a URL, through fsspec.
 
-Everything asked for here was listed, so no failure is a damaged frame: it passes, or ends the run.
+Every file asked for was listed, so a failure is never a damaged frame: a retry cures it, or it ends
+the run.
 """
 
 import re
@@ -32,7 +33,7 @@ _VERSION_KEYS = ("size", "ETag", "Last-Modified", "mtime", "updated")
 class RemoteSource(Source):
     root: str  # Ends in a slash.
     start: str = ""
-    query: str = ""  # A signature, perhaps, with its question mark.
+    query: str = ""  # With its question mark. It may hold a signature.
 
     @cached_property
     def fs(self) -> Any:
@@ -73,6 +74,7 @@ class RemoteSource(Source):
         return StreamFile(self.size(path), chunks, retry)  # type: ignore[return-value]
 
     def chunks(self, path: str, start: int, stop: int) -> Chunks:
+        """Yields the file's bytes from `start` to `stop`, without retrying."""
         for first in range(start, stop, _CHUNK_BYTES):
             end = min(first + _CHUNK_BYTES, stop)
             try:
@@ -86,9 +88,10 @@ class RemoteSource(Source):
         url = self.url(folder)
         self.fs.invalidate_cache(url)
         prefix = fsspec.core.strip_protocol(self.root).rstrip("/") + "/"
-        # A day holds thousands of folders, which an object store lists a thousand at a request.
-        found = self.fs.find(url, detail=True).values() if _DAY.fullmatch(folder) else None
-        listed = self.fs.ls(url, detail=True) if found is None else found
+        if _DAY.fullmatch(folder):  # It has thousands of folders, and `find` lists 1,000 a request.
+            listed = self.fs.find(url, detail=True).values()
+        else:
+            listed = self.fs.ls(url, detail=True)
         return [entry | {"name": entry["name"].removeprefix(prefix)} for entry in listed]
 
     def walk(self, should_enter: Callable[[str], bool] = bool) -> Iterator[Folder]:
@@ -112,7 +115,9 @@ class RemoteSource(Source):
                     files: dict[str, dict[str, str]] = defaultdict(dict, {folder: {}})
                     for entry in sorted(entries, key=lambda entry: entry["name"]):
                         is_folder = entry["type"] == "directory"
-                        within = entry["name"].removeprefix(folder).rstrip("/") + "/" * is_folder
+                        within = entry["name"].removeprefix(folder).rstrip("/")
+                        if is_folder:
+                            within += "/"
                         *folders, name = within.split("/")
                         path = folder + within.removesuffix(name)
                         if entry["name"] + "/" == folder or not is_wanted(folders):
@@ -129,7 +134,7 @@ class RemoteSource(Source):
     def retrying(self, path: str, request: Callable[[], Reply]) -> Reply:
         """Makes a request for `path`, again if need be, and explains a failure that lasts."""
         try:
-            return retrying(request, WAITS_S, _may_pass)
+            return retrying(request, WAITS_S, _is_temporary)
         except TerraprepError:
             raise
         except Exception as error:  # Each protocol's client has errors of its own.
@@ -140,12 +145,12 @@ class RemoteSource(Source):
         )
 
 
-def _may_pass(error: Exception) -> bool:
+def _is_temporary(error: Exception) -> bool:
     return not isinstance(error, TerraprepError) and _diagnose(error)[1]
 
 
 def _diagnose(error: BaseException) -> tuple[str, bool]:
-    """A reason that gives no URL away, and whether another try may succeed."""
+    """Returns a reason that gives no URL away, and whether another try may succeed."""
     if isinstance(error, FileNotFoundError) and not isinstance(error.__cause__, FileNotFoundError):
         # fsspec reports any failure to learn an HTTP file's size as a missing file.
         cause = error.__cause__

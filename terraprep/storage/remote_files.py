@@ -45,10 +45,10 @@ class _RemoteFile(io.RawIOBase):
 
 
 class BlockFile(_RemoteFile):
-    """For reading here and there.
+    """A remote file for random access, which is fetched and cached in blocks.
 
-    A failure ends the file, and is raised on leaving its `with`: TIFF readers would hide it, and
-    GDAL aborts the process when a read raises.
+    After a failure the file seems to end, and the error is raised on leaving its `with`. Raised at
+    once, it would be hidden by TIFF readers, and GDAL would abort the process.
     """
 
     def __init__(self, size: int, fetch: Callable[[int, int], bytes]) -> None:
@@ -76,7 +76,7 @@ class BlockFile(_RemoteFile):
         return data[start - first * _BLOCK_BYTES : stop - first * _BLOCK_BYTES]
 
     def _load(self, first: int, end: int) -> None:
-        # A reader that goes straight on gets more each time.
+        # Fetches further ahead each time, for as long as the reads are consecutive.
         goes_on = first == self._fetched_to
         self._ahead = min(2 * self._ahead + end - first, _MOST_BLOCKS_AHEAD) if goes_on else 0
         self._fetched_to = end + self._ahead
@@ -91,7 +91,7 @@ class BlockFile(_RemoteFile):
 
 
 class StreamFile(_RemoteFile):
-    """For reading onwards. After a failure it goes on from the byte that it had reached."""
+    """A remote file for reading in order, which resumes at the same byte after a failure."""
 
     def __init__(
         self,

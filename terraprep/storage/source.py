@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 
 class Files(ABC):
-    """A fault of one file raises `OSError`; one of the whole storage, `TerraprepError`."""
+    """Readable files. One bad file raises `OSError`, and failed storage `TerraprepError`."""
 
     __slots__ = ()
 
@@ -33,7 +33,7 @@ class Files(ABC):
 class Folder:
     path: str  # Empty for the root, and otherwise ending in a slash.
     names: list[str]  # Of its files, sorted.
-    version: Callable[[str], str]  # Of a name. It changes when that file does.
+    version: Callable[[str], str]  # Gives, for a name, a text that changes when that file does.
     is_empty: bool = False
     faults: list[tuple[str, str]] = field(default_factory=list)  # Paths and reasons.
 
@@ -52,19 +52,21 @@ class File(NamedTuple):
 
 
 class Source(Files):
+    """Files that can also be listed: a local folder, or a URL."""
+
     __slots__ = ()
 
     @abstractmethod
     def location(self, path: str = "") -> str:
-        """An absolute path, or a URL without its secrets."""
+        """Returns an absolute path, or a URL without its secrets."""
 
     @abstractmethod
     def walk(self, should_enter: Callable[[str], bool] = bool) -> Iterator[Folder]:
-        """`should_enter` is asked with each folder's name. Hidden names are passed over."""
+        """Yields the folders whose names `should_enter` accepts, and skips hidden names."""
 
     @abstractmethod
     def version(self, path: str) -> str: ...
 
     def stream(self, path: str) -> BinaryIO:
-        """For reading a large file once, from start to end."""
+        """Opens a large file that will be read once, from start to end."""
         return self.open(path)

@@ -17,27 +17,28 @@ MAX_HEADER_BYTES = 1 << 16
 
 _MOST_PADDING_BYTES = 2 << 20
 _INFLATE_ERROR = cast(type[Exception], isal_zlib.error)
+_READ_ERRORS = (tarfile.TarError, EOFError, OSError, RecursionError, ValueError, _INFLATE_ERROR)
 _LONG_HEADERS = (b"x", b"X", b"g", b"L", b"K")
 
 
 class BrokenArchive(Exception):
-    """The argument is the reason."""
+    """An archive cannot be read to its end. The argument is the reason."""
 
 
 class CorruptArchive(BrokenArchive):
-    """Members that were read before it may be wrong too."""
+    """An archive is so damaged that the members already read from it may be wrong too."""
 
 
 @dataclass(frozen=True, slots=True)
 class Member:
     path: str
     size: int
-    same_as: str | None  # A hard link has no bytes but an earlier member's.
-    read: Callable[[], bytes]  # Only until the next member is taken.
+    same_as: str | None  # For a hard link, the earlier member that has its bytes.
+    read: Callable[[], bytes]  # Works only until the next member is taken.
 
 
 def members(source: Source, path: str) -> Generator[Member, None, None]:
-    """The files. An archive that is cut short or corrupt raises, which tarfile alone would not."""
+    """Yields an archive's files. Unlike tarfile, it raises if that is cut short or corrupt."""
     zero_blocks, is_compressed = 0, not path.lower().endswith(".tar")
     guarded = partial(_guarded, is_compressed)
 
@@ -48,7 +49,7 @@ def members(source: Source, path: str) -> Generator[Member, None, None]:
             try:
                 header = super().fromtarfile(archive)
             except tarfile.HeaderError as error:
-                # Only blocks of zeros may come before the end, and they must.
+                # A whole archive ends in blocks of zeros. Any other bad header is damage.
                 kind = type(error).__name__
                 if kind == "EOFHeaderError":
                     zero_blocks += 1
@@ -78,9 +79,9 @@ def members(source: Source, path: str) -> Generator[Member, None, None]:
                 return
             archive.members.clear()
             if header.isreg() or header.islnk():
-                same_as = _plain(header.linkname) if header.islnk() else None
+                same_as = _normal_path(header.linkname) if header.islnk() else None
                 read = partial(guarded, partial(_read, archive, header))
-                yield Member(_plain(header.name), header.size, same_as, read)
+                yield Member(_normal_path(header.name), header.size, same_as, read)
     raise BrokenArchive(f"it has over {MAX_MEMBERS:,} members; pack each scan on its own")
 
 
@@ -90,16 +91,10 @@ def _read(archive: Any, header: tarfile.TarInfo) -> bytes:
 
 
 def _guarded(is_compressed: bool, step: Callable[[], Any]) -> Any:
+    """Runs one step of reading, and turns its failure into a `BrokenArchive`."""
     try:
         return step()
-    except (
-        tarfile.TarError,
-        EOFError,
-        OSError,
-        RecursionError,
-        ValueError,
-        _INFLATE_ERROR,
-    ) as error:
+    except _READ_ERRORS as error:
         reason = getattr(error, "strerror", None) or error
         # A flipped bit in a compressed stream spoils what follows, and shows only later.
         is_sound_so_far = isinstance(error, EOFError) or getattr(error, "errno", None)
@@ -107,5 +102,5 @@ def _guarded(is_compressed: bool, step: Callable[[], Any]) -> Any:
         raise kind(f"it is cut short, corrupt or unreadable ({reason})") from None
 
 
-def _plain(name: str) -> str:
+def _normal_path(name: str) -> str:
     return posixpath.normpath(f"/{name}").lstrip("/")

@@ -19,21 +19,19 @@ _WHOLE_AS_KEY = re.compile(r"0*(\d+)(\.0)?", re.ASCII)
 
 
 def cell_text(value: Any) -> Cell:
-    """The same from a CSV, a spreadsheet or a GIS file."""
+    """Returns a value as tidy text, or None if missing, alike from CSV, Excel or a GIS file."""
+    if value is None:
+        return None
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     elif isinstance(value, datetime) and value.time() == time():
         value = value.date()
-    text = (
-        ""
-        if value is None
-        else " ".join(str(value).replace("\u200b", "").replace("\0", "").split())
-    )
+    text = " ".join(str(value).replace("\u200b", "").replace("\0", "").split())
     return None if text in _MISSING else unicodedata.normalize("NFC", text)
 
 
 def with_decimal_points(cells: list[Cell], comma_is_decimal: bool) -> list[Cell]:
-    """A column of numbers with decimal commas, respelt. `1,234` alone could be either: it stays."""
+    """Respells a column's decimal commas as points, unless all could be thousands (`1,234`)."""
     texts = set(filter(None, cells))
     if not all(map(_COMMA_NUMBER.fullmatch, texts)):
         return cells
@@ -43,7 +41,7 @@ def with_decimal_points(cells: list[Cell], comma_is_decimal: bool) -> list[Cell]
 
 
 def typed(cells: Sequence[Cell]) -> tuple[str, list[Any]]:
-    """An Arrow type's name and the values. Numbers are only what reads back alike: not `007`."""
+    """Returns a column's Arrow type name and values. `007` stays text, as a number loses zeros."""
     texts = set(filter(None, cells))
     for name, pattern, convert in (("int64", _WHOLE, int), ("double", _NUMBER, float)):
         if all(map(pattern.fullmatch, texts)):
@@ -52,7 +50,7 @@ def typed(cells: Sequence[Cell]) -> tuple[str, list[Any]]:
 
 
 def one_spelling(cells: Sequence[Cell]) -> list[Cell]:
-    """Names that differ only as `PI 1`, `PI1` and `PI_1` do, or in a space for an underscore.
+    """Unifies names that differ only as `PI 1`, `PI1` and `PI_1` do, or as `a b` and `a_b` do.
 
     Letter case is kept: the markers `Aa` and `AA` are two classes.
     """
@@ -67,13 +65,14 @@ def one_spelling(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def spelling_key(name: str) -> str:
-    """Equal for names that a person would take for one. `1-11` and `11-1` stay apart."""
+    """Returns one key for names that a person would take for one. `1-11` and `11-1` differ."""
     if whole := _WHOLE_AS_KEY.fullmatch(name):
         return whole[1]  # Spreadsheets drop the zero of `0101`, and pandas adds `.0`.
     return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"(?<!^)[\s_-]+", " ", name.strip())).casefold()
 
 
 def lookalikes(names: Iterable[str]) -> list[list[str]]:
+    """Returns the groups of different names that are probably spellings of one."""
     by_key = defaultdict(list)
     for name in sorted(set(names)):
         key = spelling_key(name)
@@ -82,7 +81,7 @@ def lookalikes(names: Iterable[str]) -> list[list[str]]:
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:
-    """`rep 2` before `rep 10`."""
+    """Returns a sort key that puts `rep 2` before `rep 10`."""
     parts = re.split(r"([0-9]+)", name)
     return [(len(part) if n % 2 else 0, part.casefold()) for n, part in enumerate(parts)]
 

@@ -24,6 +24,7 @@ _IN_NAMES = [
 
 
 def typed_day(value: date | str, option: str) -> date:
+    """Reads the date given to an option, and refuses any spelling that is not year first."""
     if isinstance(value, date):
         return date(value.year, value.month, value.day)
     match = _TYPED.fullmatch(value.strip())
@@ -39,7 +40,7 @@ def typed_day(value: date | str, option: str) -> date:
 
 
 def days_in(text: str) -> set[date]:
-    """Every date that `text` could mean: `06-07-2021` gives two."""
+    """Returns every date that `text` could mean: `06-07-2021` gives two."""
     days = set()
     for match in (match for pattern in _IN_NAMES for match in pattern.finditer(text)):
         month = match["month"].lower()

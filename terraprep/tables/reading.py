@@ -7,27 +7,37 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from terraprep.errors import TerraprepError
 from terraprep.tables.cells import cell_text, with_decimal_points
 from terraprep.tables.sheet import Cell, Sheet, heading_key, heading_keys
 
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *EXCEL_SUFFIXES, *OTHER_SPREADSHEETS)
 MAX_TABLE_BYTES = 256 << 20
 MAX_ROWS = 500_000
 MAX_CELLS = 20_000_000
 MAX_LINE_LETTERS = 1 << 20
 
-_EXCEL_ROWS = 1 << 20  # Which a spreadsheet may save, all but a few of them empty.
-_HEADER_WITHIN = 50
-_Row = tuple[int, list[Cell]]  # With its line.
+_EXCEL_ROWS = 1 << 20  # A spreadsheet may save this many, nearly all of them empty.
+_HEADER_WITHIN_ROWS = 50
+_Row = tuple[int, list[Cell]]  # A line's number and its cells.
+
+
+class _Header(NamedTuple):
+    known: int  # How many of the expected columns it names.
+    filled: int
+    line: int
+
+    @property
+    def score(self) -> tuple[int, int]:
+        return self.known, self.filled
 
 
 def read_sheet(path: Path, expected: Iterable[str | None], tab: str | None = None) -> Sheet:
-    """The header is the row that names most of the `expected` columns; a title may be above it."""
+    """Reads a table. Its header is the row, maybe below a title, with most `expected` names."""
     if path.suffix.lower() in OTHER_SPREADSHEETS:
         raise TerraprepError(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
     refuse_size(path, path.stat().st_size)
@@ -37,6 +47,7 @@ def read_sheet(path: Path, expected: Iterable[str | None], tab: str | None = Non
 
 
 def parse_csv(data: bytes, name: str, expected: Iterable[str | None]) -> Sheet:
+    """Parses CSV, with the delimiter that gives the best header. `name` is for messages."""
     keys = heading_keys(expected)
 
     def lines() -> Iterator[str]:
@@ -56,9 +67,9 @@ def parse_csv(data: bytes, name: str, expected: Iterable[str | None]) -> Sheet:
             yield reader.line_num, [cell_text(cell) for cell in row]
 
     try:
-        headers = {delimiter: _header(name, rows(delimiter, False), keys) for delimiter in ",;\t|"}
-        delimiter = max(headers, key=lambda delimiter: headers[delimiter][0])
-        return _sheet(name, rows(delimiter, True), headers[delimiter], delimiter == ";")
+        headers = {each: _find_header(name, rows(each, False), keys) for each in ",;\t|"}
+        delimiter = max(headers, key=lambda each: headers[each].score)
+        return _build_sheet(name, rows(delimiter, True), headers[delimiter], delimiter == ";")
     except UnicodeDecodeError:
         raise TerraprepError(f"{name} is not UTF-8 text. Save it as CSV UTF-8.") from None
     except csv.Error as error:
@@ -68,7 +79,7 @@ def parse_csv(data: bytes, name: str, expected: Iterable[str | None]) -> Sheet:
 def _refuse_stray_quote(
     name: str, line: int, row: Sequence[str], delimiter: str, data: bytes
 ) -> None:
-    """A note may span lines. A ditto mark, or a quote that never ends, swallows whole rows."""
+    """Refuses a ditto mark or open quote that swallows rows, but not a note of several lines."""
     later_lines = (part for cell in row for part in cell.splitlines()[1:])
     most = max((part.count(delimiter) for part in later_lines), default=0)
     has_dittos = any(cell[:1] == cell[-1:] == delimiter for cell in row)
@@ -99,23 +110,23 @@ def _read_excel(path: Path, keys: set[str], tab: str | None) -> Sheet:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             tabs = {each.title: each for each in book.worksheets}
             named = [title for title in tabs if heading_key(title) == heading_key(tab or title)]
-            headers = {title: _header(str(path), rows(tabs[title]), keys) for title in named}
-            best = max((score[0] for score, _ in headers.values()), default=0)
-            fitting = [title for title, (score, _) in headers.items() if score[0] == best]
+            headers = {title: _find_header(str(path), rows(tabs[title]), keys) for title in named}
+            best = max((header.known for header in headers.values()), default=0)
+            fitting = [title for title, header in headers.items() if header.known == best]
             if not fitting or (best and len(fitting) > 1):
                 raise TerraprepError(
                     f"{path} has the sheets {', '.join(map(repr, fitting or tabs))}. Choose one "
                     "with --sheet (--layer for a map)."
                 )
-            return _sheet(str(path), rows(tabs[fitting[0]]), headers[fitting[0]], False)
+            return _build_sheet(str(path), rows(tabs[fitting[0]]), headers[fitting[0]], False)
     except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as error:
         raise TerraprepError(
             f"{path} cannot be read as Excel ({error}). Save it again as .xlsx or CSV."
         ) from None
 
 
-def _filled(name: str, rows: Iterator[_Row]) -> Iterator[_Row]:
-    """Empty cells count against the limits too, or a file of them would take minutes."""
+def _filled_rows(name: str, rows: Iterator[_Row]) -> Iterator[_Row]:
+    """Yields the non-empty rows. Empty cells count towards the limits, as they take time too."""
     filled, cells_read = 0, 0
     for line, cells in rows:
         filled, cells_read = filled + any(cells), cells_read + len(cells)
@@ -128,25 +139,18 @@ def _filled(name: str, rows: Iterator[_Row]) -> Iterator[_Row]:
             yield line, cells
 
 
-def _header(name: str, rows: Iterator[_Row], keys: set[str]) -> tuple[tuple[int, int], int]:
-    """The likeliest header's score and line."""
-    scores = [
-        ((len(heading_keys(cells) & keys), sum(map(bool, cells))), -line)
-        for line, cells in islice(_filled(name, rows), _HEADER_WITHIN)
+def _find_header(name: str, rows: Iterator[_Row], keys: set[str]) -> _Header:
+    """Finds the row that is most likely the header. Of two that score alike, the first wins."""
+    candidates = [
+        _Header(len(heading_keys(cells) & keys), sum(map(bool, cells)), line)
+        for line, cells in islice(_filled_rows(name, rows), _HEADER_WITHIN_ROWS)
     ]
-    score, line = max(scores, default=((0, 0), 0))
-    return score, -line
+    return max(candidates, key=lambda header: header.score, default=_Header(0, 0, 0))
 
 
-def _sheet(
-    name: str,
-    rows: Iterator[_Row],
-    header: tuple[tuple[int, int], int],
-    comma_is_decimal: bool,
-) -> Sheet:
-    (named, _), header_line = header
-    headings = next((cells for line, cells in rows if line == header_line), [])
-    if not named:
+def _build_sheet(name: str, rows: Iterator[_Row], header: _Header, comma_is_decimal: bool) -> Sheet:
+    headings = next((cells for line, cells in rows if line == header.line), [])
+    if not header.known:
         found = ", ".join(filter(None, headings))[:200] or "nothing"
         raise TerraprepError(
             f"{name} has no header that names a column that is needed. Its fullest row has: "
@@ -157,7 +161,8 @@ def _sheet(
         raise TerraprepError(f"{name} has two columns named {twice[0]!r}. Rename or delete one.")
     columns: dict[str, list[Cell]] = {heading: [] for heading in headings if heading}
     places = []
-    for line, cells in _filled(name, ((n, c + [None] * (len(headings) - len(c))) for n, c in rows)):
+    padded = ((line, cells + [None] * (len(headings) - len(cells))) for line, cells in rows)
+    for line, cells in _filled_rows(name, padded):
         if cells == headings:  # Joined tables repeat their header.
             continue
         if any(cells[len(headings) :]):

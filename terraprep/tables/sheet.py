@@ -18,7 +18,7 @@ class Sheet:
     places: list[str]  # Of each row, such as `line 12`.
 
     def find(self, *headings: str) -> str | None:
-        """The first of these columns that there is, in any case and spacing."""
+        """Returns the first of these columns that exists, in any letter case and spacing."""
         for heading in headings:
             if heading in self.columns:
                 return heading
@@ -33,6 +33,7 @@ class Sheet:
         return None
 
     def require(self, heading: str, option: str) -> str:
+        """Returns a column's own heading, or raises with the choices for `option`."""
         if found := self.find(heading):
             return found
         close = difflib.get_close_matches(heading, self.columns, 3)
