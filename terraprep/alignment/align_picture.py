@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from terraprep.alignment.drawing import INK, PAPER, captioned, drawable, font
-from terraprep.alignment.estimate import BINS, Finding, places, to_bins
+from terraprep.alignment.estimate import BINS, Finding, ground_positions, to_bins
 from terraprep.geometry.lattice import Lattice
 from terraprep.imagery.pictures import Patch
 
@@ -20,6 +20,7 @@ _CELLS = 96
 def draw_panel(
     name: str, patches: Sequence[Patch], lattice: Lattice, findings: Sequence[Finding]
 ) -> Image.Image:
+    """Draws one panel: the mean plot, charts of its green, and the map's and moved outlines."""
     shown_m = _SHOWN * lattice.pitch
     px_per_m = min(_HEIGHT_PX / shown_m[1], _WIDEST_PX / shown_m[0])
     width, height = np.ceil(shown_m * px_per_m).astype(int).tolist()
@@ -34,14 +35,15 @@ def draw_panel(
         profile = findings[axis].profile[to_bins(metres, lattice.pitch[axis], BINS)]
         bars = (profile / max(profile.max(), 0.05) * (_CHART_PX - 8)).tolist()
         for at, bar in enumerate(bars):
-            line = (
-                (at, top - 3, at, top - 3 - bar),
-                (width + 3, top + at, width + 3 + bar, top + at),
-            )
-            pen.line(line[axis], _GREEN)
+            if axis == 0:
+                pen.line((at, top - 3, at, top - 3 - bar), _GREEN)
+            else:
+                pen.line((width + 3, top + at, width + 3 + bar, top + at), _GREEN)
     shifts = [finding.shift_m for finding in findings]
-    boxes = [(_MAP, [0.0, 0.0]), (_MOVED, [shift or 0.0 for shift in shifts])]
-    for colour, shift in boxes[: 1 + (shifts != [None, None])]:
+    boxes = [(_MAP, [0.0, 0.0])]
+    if shifts != [None, None]:
+        boxes.append((_MOVED, [shift or 0.0 for shift in shifts]))
+    for colour, shift in boxes:
         middle = np.multiply(shift, (px_per_m, -px_per_m)) + np.array([width / 2, top + height / 2])
         half = lattice.size * px_per_m / 2
         pen.rectangle([*(middle - half), *(middle + half)], outline=colour, width=3)
@@ -55,6 +57,7 @@ def draw_panel(
 
 
 def draw_panels(panels: Sequence[Image.Image], verdict: str) -> Image.Image:
+    """Sets panels side by side, above a legend and the verdict."""
     starts = np.cumsum([_GAP_PX, *(panel.width + _GAP_PX for panel in panels)]).tolist()
     sheet = Image.new("RGB", (starts[-1], _GAP_PX + max(panel.height for panel in panels)), PAPER)
     for panel, start in zip(panels, starts, strict=False):
@@ -64,19 +67,18 @@ def draw_panels(panels: Sequence[Image.Image], verdict: str) -> Image.Image:
 
 
 def _mean_plot(patches: Sequence[Patch], lattice: Lattice) -> np.ndarray:
-    """One pitch each way, with four pixels a cell."""
+    """Returns the mean of the patches over one pitch each way, with four pixels to a cell."""
     sums = np.zeros((_CELLS, _CELLS, 4))
     for patch in patches:
         shares = []
         for axis, pixels in enumerate(patch.rgb.shape[1::-1]):
-            metres, trust = places(patch, axis, 16 * pixels)
+            metres, trust = ground_positions(patch, axis, 16 * pixels)
             share = np.zeros((_CELLS, pixels))
             cells = to_bins(metres, lattice.pitch[axis], _CELLS)
             np.add.at(share, (cells, np.arange(16 * pixels) // 16), trust)
             shares.append(share)
-        for band, values in enumerate(
-            [*np.moveaxis(patch.rgb, -1, 0), np.ones(patch.rgb.shape[:2])]
-        ):
+        rgb_and_weight = [*np.moveaxis(patch.rgb, -1, 0), np.ones(patch.rgb.shape[:2])]
+        for band, values in enumerate(rgb_and_weight):
             sums[..., band] += shares[1] @ values @ shares[0].T
     mean = (sums[..., :3] / (sums[..., 3:] + 1e-12)).round().astype(np.uint8)
     mean[sums[..., 3] == 0] = 225  # No frame shows it.

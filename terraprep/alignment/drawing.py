@@ -22,7 +22,7 @@ def font(size: int) -> Any:
 
 
 def drawable(text: str) -> str:
-    """On one line, and without accents, which Pillow's own font would draw as boxes."""
+    """Returns text on one line and without accents, which Pillow's font would draw as boxes."""
     letters = unicodedata.normalize("NFKD", " ".join(text.split()))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
@@ -30,7 +30,7 @@ def drawable(text: str) -> str:
 def captioned(
     picture: Image.Image, lines: Sequence[str], legend: Sequence[tuple[str, str]]
 ) -> Image.Image:
-    """`legend` holds colours and their meanings."""
+    """Adds a legend, of colours and their meanings, and lines of text below a picture."""
     size = max(15, min(picture.size) // 60)
     step, letters = size * 3 // 2, font(size)
     entries = [3 * size + letters.getlength(meaning) for _, meaning in legend]
@@ -52,6 +52,7 @@ def require_picture_path(path: Path) -> None:
 
 
 def save(picture: Image.Image, path: Path) -> None:
+    """Writes a PNG that is marked as ours, so that a later run may replace it."""
     notes = PngInfo()
     notes.add_text("Software", _SOFTWARE)
     with replacing(path) as partial:

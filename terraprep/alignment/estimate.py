@@ -1,4 +1,4 @@
-"""From patches to the distance between a map's plots and the plants.
+"""Estimating from patches of imagery how far a map's plots lie from the plants.
 
 The patches are laid over each other, wrapping round at the plots' pitch. A plot's true middle is
 where their green is mirror-symmetric, with bare ground half a pitch away.
@@ -27,7 +27,7 @@ _WIDEST_ERROR_M = 0.15
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """On one axis. Without a shift, `doubt` says why."""
+    """The shift that was found on one axis. If there is none, `doubt` says why."""
 
     profile: Points  # The share of green in each bin, from half a pitch before the map's middle.
     shift_m: float | None = None
@@ -37,8 +37,8 @@ class Finding:
 
 
 def focused(patches: Sequence[Patch], pitch: Points) -> list[Patch]:
-    """One day's frames, with the lean at which their rows and alleys best coincide."""
-    greens = [_green_lines(patch) for patch in patches]
+    """Returns one day's patches with the lean at which their rows and alleys best coincide."""
+    greens = [_green_profiles(patch) for patch in patches]
     return max(
         ([replace(patch, lean=float(lean)) for patch in patches] for lean in _LEANS),
         key=lambda leaning: sum(_fold(leaning, greens, axis, pitch[axis])[2] for axis in (0, 1)),
@@ -46,26 +46,27 @@ def focused(patches: Sequence[Patch], pitch: Points) -> list[Patch]:
 
 
 def estimate(patches: Sequence[Patch], lattice: Lattice) -> list[Finding]:
-    """Across, and along."""
-    greens = [_green_lines(patch) for patch in patches]
+    """Returns the finding across the plots, and then the finding along them."""
+    greens = [_green_profiles(patch) for patch in patches]
     return [
         _find(*_fold(patches, greens, axis, pitch_m)[:2], pitch_m, lattice.reach[axis])
         for axis, pitch_m in enumerate(lattice.pitch)
     ]
 
 
-def places(patch: Patch, axis: int, count: int) -> tuple[Points, Points]:
-    """Where `count` even steps through the patch lie on the ground, and how far to trust each."""
+def ground_positions(patch: Patch, axis: int, count: int) -> tuple[Points, Points]:
+    """Returns where `count` even steps through a patch lie on the ground, and their weights."""
     away = ((np.arange(count) + 0.5) / count - 0.5) * patch.extent[axis]
     trust = np.exp(-((away / _NEAR_LENS_M) ** 2) / 2) if patch.is_perspective else np.ones(count)
     return patch.middle[axis] + away * patch.lean, trust
 
 
 def to_bins(metres: Points, pitch_m: float, bins: int = BINS) -> np.ndarray:
+    """Returns the bin of each distance from a plot's middle, wrapping round at the pitch."""
     return np.asarray(np.floor((metres / pitch_m + 0.5) * bins).astype(int) % bins)
 
 
-def _green_lines(patch: Patch) -> list[Points]:
+def _green_profiles(patch: Patch) -> list[Points]:
     red, green, blue = np.moveaxis(patch.rgb.astype(np.float32), -1, 0)
     # Excess green, as a share of the light so that shade does not count.
     cover = (((2 * green - red - blue) / (red + green + blue + 15) - 0.03) / 0.12).clip(0, 1)
@@ -78,11 +79,11 @@ def _green_lines(patch: Patch) -> list[Points]:
 def _fold(
     patches: Sequence[Patch], greens: list[list[Points]], axis: int, pitch_m: float
 ) -> tuple[Points, Points, float]:
-    """Each patch's weighted green and weight by bin, and the share of variance they explain."""
+    """Returns each patch's weighted green and weight by bin, and the variance share explained."""
     sums, weights = np.zeros((2, len(patches), BINS))
     squares = 0.0
     for number, (patch, lines) in enumerate(zip(patches, greens, strict=True)):
-        metres, trust = places(patch, axis, _POINTS)
+        metres, trust = ground_positions(patch, axis, _POINTS)
         bins = to_bins(metres, pitch_m)
         sums[number] = np.bincount(bins, trust * lines[axis], BINS)
         weights[number] = np.bincount(bins, trust, BINS)
@@ -101,14 +102,12 @@ def _find(sums: Points, weights: Points, pitch_m: float, reach_m: float) -> Find
     if np.mean(weights.sum(axis=0) > 0) < 0.9:
         return Finding(profile, doubt="the frames show only part of a plot")
     if profile.min() > _MOST_GREEN_BETWEEN * profile.max():
-        is_closed = profile.mean() > 0.5
-        return Finding(
-            profile, doubt="the canopy is closed" if is_closed else "no bare strip shows"
-        )
+        doubt = "the canopy is closed" if profile.mean() > 0.5 else "no bare strip shows"
+        return Finding(profile, doubt=doubt)
     middle = _middle(profile)
-    counts = np.random.default_rng(0).multinomial(
-        len(sums), np.full(len(sums), 1 / len(sums)), _RESAMPLES
-    )
+    # The error is how far the middle moves when the patches are resampled.
+    chances = np.full(len(sums), 1 / len(sums))
+    counts = np.random.default_rng(0).multinomial(len(sums), chances, _RESAMPLES)
     spacing = 1 / (1 + np.abs(np.fft.rfft(profile))[1:].argmax())
     again = np.array([_middle(_profile(count @ sums, count @ weights)) for count in counts])
     errors = np.abs((again - middle + spacing / 2) % spacing - spacing / 2)
@@ -129,7 +128,7 @@ def _profile(sums: Points, weights: Points) -> Points:
 
 
 def _middle(profile: Points) -> float:
-    """In pitches from the map's middle, and the nearest of those that look alike. NaN if none."""
+    """Returns the nearest true middle, in pitches from the map's, or NaN if there is none."""
     waves = np.fft.rfft(profile - profile.mean())
     fine = 4 * BINS
     # A profile convolved with itself peaks at twice each place about which it is symmetric.

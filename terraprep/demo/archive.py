@@ -19,12 +19,12 @@ from terraprep.imagery.scene import Pixels
 def write_raw(
     root: Path, taken: datetime, gantry: GantryPoint, z: float, frames: Mapping[Camera, Pixels]
 ) -> Path:
-    """Returns the capture's folder."""
+    """Writes a raw capture's frames and JSON under `root`, and returns its folder."""
     folder = _capture_folder(root / "raw_data/stereoTop", taken)
     stem = uuid.uuid5(uuid.NAMESPACE_OID, folder.name)
     sensor: dict[str, str] = {}
     for camera, rgb in frames.items():
-        mosaic = _mosaic(rgb)
+        mosaic = _bayer(rgb)
         (folder / f"{stem}_{camera}.bin").write_bytes(mosaic.data)
         sensor |= {
             f"Rotate flip type - {camera}": "0",
@@ -55,14 +55,11 @@ def write_geotiff(
 ) -> Path:
     """Writes a Level 1 frame under `root`, the season's folder, and returns its path."""
     path = geotiff_path(root, taken, camera)
-    (height, width, _), north_west, south_east = (
-        rgb.shape,
-        footprint.north_west,
-        footprint.south_east,
-    )
-    lon_a_column = (south_east.lon - north_west.lon) / width
-    lat_a_row = (south_east.lat - north_west.lat) / height
-    transform = rasterio.Affine(lon_a_column, 0, north_west.lon, 0, lat_a_row, north_west.lat)
+    height, width, _ = rgb.shape
+    north_west, south_east = footprint.north_west, footprint.south_east
+    lon_per_px = (south_east.lon - north_west.lon) / width
+    lat_per_px = (south_east.lat - north_west.lat) / height
+    transform = rasterio.Affine(lon_per_px, 0, north_west.lon, 0, lat_per_px, north_west.lat)
     # Through memory, because GDAL only logs a full disk.
     with rasterio.MemoryFile() as memory:
         with memory.open(
@@ -98,8 +95,8 @@ def _capture_folder(product: Path, taken: datetime) -> Path:
     return folder
 
 
-def _mosaic(north_up: Pixels) -> Pixels:
-    """The sensor's view: a quarter turn clockwise, in rows of G R and B G."""
+def _bayer(north_up: Pixels) -> Pixels:
+    """Returns the sensor's Bayer mosaic: a quarter turn clockwise, in rows of G R and B G."""
     rgb = cv2.rotate(north_up, cv2.ROTATE_90_CLOCKWISE)
     mosaic = rgb[..., 1].astype(np.uint8)
     mosaic[0::2, 1::2] = rgb[0::2, 1::2, 0]

@@ -14,8 +14,8 @@ from terraprep.geometry.coordinates import GantryBox
 from terraprep.imagery.scene import Pixels
 
 _SHRINK = 2  # Drawn at half size and enlarged, which also softens it as a lens would.
-_PLANTS_A_ROW = 22
-_LEAVES_A_PLANT = 7
+_PLANTS_PER_ROW = 22
+_LEAVES_PER_PLANT = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ PLAIN_LOOK = Look((85, 140, 60), (120, 165, 90), length_m=0.30, width_m=0.045, h
 
 
 def draw_frame(lens: Lens, plots: Sequence[tuple[GantryBox, Look]], growth: float) -> Pixels:
-    """North up, at full size. `growth` is 1 for plants of their look's size."""
+    """Draws a full-size frame, north up. At a `growth` of 1, plants have their look's size."""
     optics, view = lens.optics, lens.view(lens.height_m)
     canvas = _soil(lens)
     leaves = [
@@ -66,15 +66,15 @@ def _soil(lens: Lens) -> Pixels:
 
 
 def _leaves(box: GantryBox, look: Look, growth: float) -> list[tuple[np.ndarray, Look, float]]:
-    """Each leaf's two edges and then its midrib, as (x, y, height), with its share of light."""
+    """Returns each leaf's points (x, y, height; edges, then midrib), look and share of light."""
     random = np.random.default_rng(zlib.crc32(repr(box).encode()))
     along = np.linspace(0, 1, 9)
     half_width = growth * look.width_m / 2 * np.sin(np.pi * along**0.7)
     leaves = []
     for y in np.interp([0.25, 0.75], [0, 1], [box.east, box.west]):
-        for x in np.linspace(box.south + 0.15, box.north - 0.15, _PLANTS_A_ROW):
+        for x in np.linspace(box.south + 0.15, box.north - 0.15, _PLANTS_PER_ROW):
             stem = np.array([x, y, 0]) + random.normal(0, 0.02, 3)
-            for rank in np.linspace(0.3, 1, _LEAVES_A_PLANT):
+            for rank in np.linspace(0.3, 1, _LEAVES_PER_PLANT):
                 angle = random.uniform(0, math.tau) + random.normal(0, 0.3) * along
                 reach = growth * look.length_m * random.uniform(0.7, 1.1) * along
                 height = growth * look.height_m * (rank + 0.15 * np.sin(0.8 * np.pi * along))

@@ -1,1 +1,1 @@
-"""Coordinates, the camera, and plot to pixel window. No I/O."""
+"""Coordinates, the camera, and the pixel window that shows a plot. Nothing here does I/O."""

@@ -30,7 +30,7 @@ class PixelWindow:
 
 @dataclass(frozen=True, slots=True)
 class Optics:
-    """The north-up frame's size, and what it spans at `distance_m`."""
+    """The size of a north-up frame, and the ground that it spans at `distance_m`."""
 
     width_px: int
     height_px: int
@@ -52,7 +52,7 @@ class Lens:
     optics: Optics
 
     def view(self, distance_m: float) -> GantryBox:
-        """What the frame spans on a plane `distance_m` below the lens."""
+        """Returns what the frame spans on a plane `distance_m` below the lens."""
         scale = distance_m / self.optics.distance_m
         return GantryBox.around(
             self.position, self.optics.north_south_m * scale, self.optics.east_west_m * scale
@@ -60,13 +60,13 @@ class Lens:
 
     @property
     def ground_m_per_px(self) -> float:
-        """The geometric mean of the two axes, which differ by 1.6 %."""
+        """Returns a pixel's size: the geometric mean of its sides, which differ by 1.6 %."""
         optics = self.optics
         area = optics.north_south_m * optics.east_west_m / (optics.width_px * optics.height_px)
         return math.sqrt(area) * self.height_m / optics.distance_m
 
     def to_pixel(self, east: Any, north: Any) -> tuple[Any, Any]:
-        """The column and row at which a point on the ground shows, or arrays of them."""
+        """Returns the column and row at which a ground point shows. It also takes arrays."""
         left, bottom, right, top = self.view(self.height_m).on_ground
         return (
             (east - left) / (right - left) * self.optics.width_px,
@@ -74,7 +74,7 @@ class Lens:
         )
 
     def window(self, ground: Bounds) -> PixelWindow | None:
-        """The largest window that shows only that ground, or None if it is out of view."""
+        """Returns the largest window that shows only that ground, or None if out of view."""
         left, top = (max(0, math.ceil(px)) for px in self.to_pixel(ground[0], ground[3]))
         right, bottom = map(math.floor, self.to_pixel(ground[2], ground[1]))
         right, bottom = min(right, self.optics.width_px), min(bottom, self.optics.height_px)
@@ -110,7 +110,7 @@ class Rig:
     georeference: Georeference
 
     def lens(self, gantry: GantryPoint, z: float, camera: Camera, day: date) -> Lens:
-        """The lens when the gantry reports this position."""
+        """Returns where a lens is when the gantry reports this position."""
         mount = next((m for m in reversed(self.mounts) if m.since <= day), self.mounts[0])
         offset_x, offset_y, offset_z = mount.offset_m
         northward = self.lens_offset_m if camera == "right" else -self.lens_offset_m
@@ -118,13 +118,14 @@ class Rig:
         return Lens(position, z + offset_z + self.rail_height_m, self.optics)
 
     def footprint(self, lens: Lens) -> Footprint:
+        """Returns the bounds that TERRA-REF gives to a GeoTIFF taken through this lens."""
         canopy_m = self.canopy_slope * (lens.height_m - self.rail_height_m)
         view = lens.view(lens.height_m - canopy_m)
         to_lonlat = self.georeference.to_lonlat
         return Footprint(to_lonlat(view.north_west), to_lonlat(view.south_east))
 
     def lens_over(self, footprint: Footprint) -> Lens | None:
-        """The inverse of `footprint`, or None when these optics cannot give its shape."""
+        """Returns the lens that has this footprint, or None if these optics cannot give it."""
         north_west = self.georeference.to_gantry(footprint.north_west)
         south_east = self.georeference.to_gantry(footprint.south_east)
         view = GantryBox(south_east.x, north_west.x, south_east.y, north_west.y)
@@ -132,7 +133,6 @@ class Rig:
         expected_width_m = scale * self.optics.east_west_m
         if not abs(view.west - view.east - expected_width_m) < 0.02 * expected_width_m:
             return None
-        above_rail_m = (scale * self.optics.distance_m - self.rail_height_m) / (
-            1 - self.canopy_slope
-        )
+        to_canopy_m = scale * self.optics.distance_m
+        above_rail_m = (to_canopy_m - self.rail_height_m) / (1 - self.canopy_slope)
         return Lens(view.centre, above_rail_m + self.rail_height_m, self.optics)

@@ -1,4 +1,4 @@
-"""Gantry metres, longitude and latitude, and the way between them."""
+"""Gantry metres, longitude and latitude, and the conversion between them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -19,7 +19,7 @@ class GantryPoint:
 
     @property
     def on_ground(self) -> tuple[float, float]:
-        """East and north."""
+        """Returns the point as metres east and north."""
         return -self.y, self.x
 
 

@@ -1,4 +1,4 @@
-"""Flat ground in metres, x to the east and y to the north, and its tie to the globe."""
+"""Flat ground in metres (x east, y north), and its conversion to longitude and latitude."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from terraprep.geometry.coordinates import GantryPoint, Georeference, LonLat, projection
 
 Shapes = NDArray[np.object_]  # Of shapely polygons and multipolygons.
-Points = NDArray[np.float64]  # One (x, y) a row.
+Points = NDArray[np.float64]  # Each row is an (x, y).
 
 
 class Ground(ABC):
@@ -30,7 +30,7 @@ class Ground(ABC):
 
 @dataclass(frozen=True, slots=True)
 class LocalGround(Ground):
-    """True metres around `origin`, which a map's own units (feet, Web Mercator's) need not be."""
+    """Ground in true metres around `origin`, unlike a map in feet or in Web Mercator."""
 
     origin: LonLat
 
@@ -47,7 +47,7 @@ class LocalGround(Ground):
 
 @dataclass(frozen=True, slots=True)
 class GantryGround(Ground):
-    """Along the gantry's axes."""
+    """Ground whose axes are the gantry's."""
 
     georeference: Georeference
 

@@ -1,4 +1,4 @@
-"""A large upright rectangle that lies wholly inside a shape."""
+"""Finding a large upright rectangle that lies wholly inside a shape."""
 
 import numpy as np
 import shapely
@@ -12,9 +12,10 @@ _FILLS_WELL = 0.9
 
 
 def inscribe(shape: shapely.Geometry) -> Bounds | None:
-    """Exact for an upright rectangle, and within a few percent of the largest for a convex shape.
+    """Returns a large upright rectangle in a shape, or None if it is empty or a slanting sliver.
 
-    Holes and several parts are allowed. None for a shape with no area, or a slanting sliver.
+    The result is exact for an upright rectangle, and within a few percent of the largest for a
+    convex shape. Holes and several parts are allowed.
     """
     area = shapely.area(shape)
     if not area > 0:
@@ -28,10 +29,11 @@ def inscribe(shape: shapely.Geometry) -> Bounds | None:
     if len(corners) <= _MOST_CORNER_LEVELS:
         levels = np.union1d(levels, corners)
     starts, ends = _spans(edges, levels)
-    best = _around((left + right) / 2, shape, levels, starts, ends)
+    best = _largest_around((left + right) / 2, shape, levels, starts, ends)
     if _area(best) < _FILLS_WELL * area:
         spines = [*np.linspace(left, right, 8)[1:-1], shapely.point_on_surface(shape).x]
-        best = max([best, *(_around(x, shape, levels, starts, ends) for x in spines)], key=_area)
+        others = (_largest_around(x, shape, levels, starts, ends) for x in spines)
+        best = max([best, *others], key=_area)
     return best if _area(best) > 0 else None
 
 
@@ -40,7 +42,7 @@ def _area(bounds: Bounds) -> float:
 
 
 def _edges(shape: shapely.Geometry) -> Points:
-    """One (x, y, x, y) a row."""
+    """Returns the shape's edges, each as a row (x0, y0, x1, y1)."""
     rings = shapely.get_rings(shapely.get_parts(shape))
     points, ring = shapely.get_coordinates(rings, return_index=True)
     edges: Points = np.hstack([points[:-1], points[1:]])[ring[:-1] == ring[1:]]
@@ -48,7 +50,7 @@ def _edges(shape: shapely.Geometry) -> Points:
 
 
 def _spans(edges: Points, levels: Points) -> tuple[Points, Points]:
-    """The x that each edge spans between each two levels; NaN where it does not pass there."""
+    """Returns each edge's least and greatest x between each two levels, or NaN if not there."""
     x0, y0, x1, y1 = edges.T
     low, high = levels[:-1, None], levels[1:, None]
     passes = (np.maximum(y0, y1) > low) & (np.minimum(y0, y1) < high)
@@ -63,10 +65,10 @@ def _spans(edges: Points, levels: Points) -> tuple[Points, Points]:
     )
 
 
-def _around(
+def _largest_around(
     spine: float, shape: shapely.Geometry, levels: Points, starts: Points, ends: Points
 ) -> Bounds:
-    """The largest rectangle from one level to another that holds x = `spine`."""
+    """Returns the largest rectangle from one level to another that holds x = `spine`."""
     is_free = shapely.contains_xy(shape, spine, (levels[:-1] + levels[1:]) / 2)
     is_free &= ~((starts <= spine) & (spine <= ends)).any(axis=1)
     lefts = np.where(is_free, np.where(ends < spine, ends, -np.inf).max(axis=1), spine)

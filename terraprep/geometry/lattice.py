@@ -18,7 +18,7 @@ _MOST_SHIFT = 0.4  # Of a pitch. At a half, grass in the alleys would be taken f
 
 @dataclass(frozen=True, slots=True)
 class Lattice:
-    """Pairs are across the plots and then along them, in metres."""
+    """A field's grid of plots. Each pair is in metres, across the plots and then along them."""
 
     axes: Points
     size: Points
@@ -28,7 +28,7 @@ class Lattice:
 
     @classmethod
     def of(cls, layout: Layout) -> "Lattice":
-        """That of the commonest direction and size of plot."""
+        """Returns the lattice of the layout's commonest direction and size of plot."""
         some = np.arange(len(layout.outlines))[:: -(-len(layout.outlines) // _SAMPLED_PLOTS)]
         turns = np.array([plot_axes(outline) for outline in layout.outlines[some]])
         is_parallel = np.abs(turns[:, 1] @ turns[:, 1].T) > _SAME_TURN
@@ -50,6 +50,7 @@ class Lattice:
         return cls(axes, size, pitch, reach, layout)
 
     def fits(self, plot: int) -> bool:
+        """Returns whether a plot has about the lattice's size."""
         size = _size(self.layout.outlines[plot], self.axes)
         return bool(np.allclose(size, self.size, rtol=_SAME_SIZE, atol=0))
 

@@ -24,16 +24,16 @@ class Overlap(NamedTuple):
 class Layout:
     ground: Ground
     outlines: Shapes  # In the ground's metres.
-    is_disjoint: bool = False  # Known to be, which saves the search.
+    is_disjoint: bool = False  # True if the plots are known not to overlap, which saves a search.
     drawn_lonlat: Shapes | None = None
 
     @classmethod
     def from_lonlat(cls, shapes: Shapes) -> "Layout":
-        """Everything follows from `lonlat`, so a stored layout gives the same crops again."""
+        """Builds a layout from rounded degrees alone, so a stored one gives the same crops."""
         lonlat = shapely.transform(shapes, lambda points: points.round(_LONLAT_DECIMALS))
         lon, lat = np.median(shapely.bounds(lonlat)[:, :2], axis=0).round(3).tolist()
         ground = LocalGround(LonLat(lon, lat))
-        return cls(ground, mended(ground.from_lonlat(lonlat)), drawn_lonlat=lonlat)
+        return cls(ground, _mended(ground.from_lonlat(lonlat)), drawn_lonlat=lonlat)
 
     @cached_property
     def lonlat(self) -> Shapes:
@@ -45,9 +45,10 @@ class Layout:
         return cast(Points, shapely.get_coordinates(shapely.centroid(self.outlines)))
 
     def on(self, ground: Ground) -> "Layout":
+        """Returns the same plots in another ground's metres."""
         if ground == self.ground:
             return self
-        return Layout(ground, mended(ground.from_lonlat(self.lonlat)), self.is_disjoint)
+        return Layout(ground, _mended(ground.from_lonlat(self.lonlat)), self.is_disjoint)
 
     def moved(self, east_m: float, north_m: float) -> "Layout":
         if not (east_m or north_m):
@@ -73,7 +74,7 @@ class Layout:
         return [Overlap(*pair, share) for pair, share in pairs if share > 1e-6]
 
     def own_ground(self, margin_m: float) -> Shapes:
-        """Each outline, less what it shares with another and less the margin. It may be empty."""
+        """Returns each outline less any shared ground and the margin, which may leave nothing."""
         own = self.outlines.copy()
         if self.overlaps:
             # Grown by a hair, since edges that all but coincide leave slivers.
@@ -83,14 +84,14 @@ class Layout:
         return shapely.buffer(own, -margin_m, join_style="mitre") if margin_m else own
 
 
-def mended(shapes: Shapes) -> Shapes:
-    """Rounding can make an outline cross itself where two corners all but meet."""
+def _mended(shapes: Shapes) -> Shapes:
+    """Repairs outlines that rounding has made cross themselves, where two corners nearly meet."""
     broken = ~shapely.is_valid(shapes)
     shapes[broken] = shapely.make_valid(shapes[broken], method="structure", keep_collapsed=False)
     return shapes
 
 
 def joined(parts: Shapes) -> shapely.Geometry:
-    """One outline, without the cracks between parts that touch."""
+    """Joins parts into one outline, without the cracks between those that touch."""
     grown = shapely.union_all(shapely.buffer(parts, TOUCH_M / 2, join_style="mitre"))
     return shapely.simplify(shapely.buffer(grown, -TOUCH_M / 2, join_style="mitre"), 1e-4)

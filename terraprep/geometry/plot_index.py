@@ -22,7 +22,7 @@ class PlotIndex:
         self._own = shapely.to_wkb(layout.own_ground(margin_m)).tolist()
 
     def claimants(self, place: GantryPoint, reach_m: float) -> list[int]:
-        """The plots that hold `place`, else the nearest within `reach_m`."""
+        """Returns the plots that hold `place`, or else the nearest one within `reach_m`."""
         x, y = place.on_ground
         left, bottom, right, top = self._bounds
         beyond = np.maximum(np.maximum(left - x, x - right), np.maximum(bottom - y, y - top))
@@ -40,6 +40,7 @@ class PlotIndex:
         return holders or ([close[depths.index(deepest)]] if deepest >= -reach_m else [])
 
     def window(self, plot: int, lens: Lens) -> PixelWindow | None:
+        """Returns a window of the frame that shows only this plot, or None if there is none."""
         view = shapely.box(*lens.view(lens.height_m).on_ground)
         seen = shapely.intersection(shapely.from_wkb(self._own[plot]), view)
         if shapely.get_num_geometries(seen) > 1:

@@ -15,18 +15,18 @@ _SLACK_PX = 0.01  # For rounding in the map, and in the resampler's fixed-point 
 
 
 def plot_axes(outline: shapely.Geometry) -> Points:
-    """Unit vectors across and along the plot. Along is its long side, and points northwards."""
+    """Returns unit vectors across and along a plot. Along is its long side, to the north."""
     sides = np.diff(shapely.get_coordinates(shapely.oriented_envelope(outline))[:3], axis=0)
     lengths = np.hypot(*sides.T)
     bearing = math.degrees(math.atan2(*sides[lengths.argmax()]))
-    # The turn jumps a little off the compass points, where a field's plots would straddle it.
+    # The angle wraps 7.3 degrees off the compass points, so that a field on them turns one way.
     period = 90 if lengths.min() > (1 - _SQUARE_WITHIN) * lengths.max() else 180
     turn = math.radians((bearing + period / 2 - 7.3) % period - period / 2 + 7.3)
     return np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
 
 
 def inner_corners(outline: shapely.Geometry, own_ground: shapely.Geometry) -> Points | None:
-    """Top left, top right and bottom left of a rectangle in `own_ground`, along the plot's axes."""
+    """Returns the top left, top right and bottom left of a plot-aligned box in `own_ground`."""
     axes = plot_axes(outline)
     bounds = inscribe(shapely.transform(own_ground, lambda points: points @ axes.T))
     if bounds is None:
@@ -49,7 +49,7 @@ class TurnedWindow:
 
     @classmethod
     def within(cls, in_metres: Points, in_pixels: Points) -> "TurnedWindow":
-        """From `inner_corners`, on the ground and in the raster.
+        """Returns the grid that fills a rectangle, given its `inner_corners` in both units.
 
         Every sample's nearest raster pixel has its middle inside the rectangle.
         """
@@ -67,14 +67,14 @@ class TurnedWindow:
 
     @property
     def corners(self) -> Points:
-        """Of the samples."""
+        """Returns the raster positions of the four corner samples."""
         ends = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * (self.width - 1, self.height - 1)
         corners: Points = self.first + ends @ np.array([self.across, self.down])
         return corners
 
     @property
     def envelope(self) -> PixelWindow:
-        """May reach beyond the raster."""
+        """Returns the upright window around all samples, which may reach beyond the raster."""
         corners = self.corners
         left, top = np.floor(corners.min(axis=0) - _SLACK_PX).astype(int).tolist()
         right, bottom = np.floor(corners.max(axis=0) + _SLACK_PX).astype(int).tolist()
@@ -82,5 +82,5 @@ class TurnedWindow:
 
     @property
     def rotation(self) -> float:
-        """Degrees clockwise from the raster's up to the crop's."""
+        """Returns the degrees clockwise from the raster's up to the crop's."""
         return math.degrees(math.atan2(-self.down[0], self.down[1]))

@@ -1,4 +1,4 @@
-"""A capture is named by its local time, such as `2017-06-09__11-27-15-120`."""
+"""The names of captures, which are their local times, such as `2017-06-09__11-27-15-120`."""
 
 import re
 from datetime import datetime, timedelta, timezone
@@ -10,13 +10,13 @@ _CLOCK_TOLERANCE = timedelta(minutes=1)
 
 
 def capture_in(path: str) -> str | None:
-    """The innermost capture name in a path."""
+    """Returns the innermost capture name in a path, if there is one."""
     names: list[str] = CAPTURE_NAME.findall(path)
     return names[-1] if names else None
 
 
 def time_of(capture: str) -> datetime:
-    """Raises `ValueError` for a time that does not exist."""
+    """Returns the time in a capture's name. Raises `ValueError` if no such time exists."""
     day, hour, minute, second = capture[:10], capture[12:14], capture[15:17], capture[18:20]
     return datetime.fromisoformat(f"{day}T{hour}:{minute}:{second}.{capture[21:]}-07:00")
 

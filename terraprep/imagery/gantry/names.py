@@ -11,7 +11,7 @@ BIN = re.compile(r"(?:(.*)_)?([^_]+)\.bin", re.IGNORECASE)
 METADATA = re.compile(r"(?:(.*)_)?metadata(?:_cleaned)?\.json", re.IGNORECASE)
 SCAN_DAY = re.compile(r"(?:.*/)?stereoTop-(\d{4}-\d\d-\d\d)[^/]*", re.IGNORECASE)
 
-# Millions of files that are never frames. Elsewhere, names and sizes tell them apart.
+# These products hold millions of files and no frame. Elsewhere, names and sizes tell frames apart.
 OTHER_PRODUCTS = {
     "flirircamera",
     "ir_geotiff",
@@ -32,14 +32,17 @@ def is_archive(name: str) -> bool:
 
 
 def is_unread_archive(name: str) -> bool:
-    """One that may hold frames: a scan in another format, or a download that has not ended."""
+    """Returns whether a file is a scan in a format that we do not read, or a partial download."""
     return bool(
         re.fullmatch(r"stereotop.*\.(zip|7z)|.*\.tar\.(.*\.)?(part|xz|bz2|zst)", name.lower())
     )
 
 
 def is_raster(name: str, beside: Collection[str] | None) -> bool:
-    """A photograph counts only with its world file, or if it was named alone (`beside` is None)."""
+    """Returns whether a file may be a mosaic. A photograph needs a world file in `beside`.
+
+    `beside` is None for a file that was named alone, which needs none.
+    """
     stem, _, suffix = name.rpartition(".")
     if world := _WORLD_FILES.get(suffix.lower()):
         sidecars = (f"{stem}.{world}", f"{name}w", f"{stem}.wld", f"{name}.aux.xml")
@@ -48,5 +51,5 @@ def is_raster(name: str, beside: Collection[str] | None) -> bool:
 
 
 def is_gantry_product(path: str) -> bool:
-    """Such a file is a frame or nothing: cut as a mosaic, it would show plots from the side."""
+    """Returns whether a file is the gantry's. Cut as a mosaic, it would show plots side-on."""
     return bool(capture_in(path) or _GANTRY_PRODUCT.match(path.rpartition("/")[2]))

@@ -28,7 +28,7 @@ class RawMetadata:
 
 
 def parse_metadata(data: bytes, camera: Camera, optics: Optics) -> RawMetadata:
-    """Raises `ValueError` with the reason, or `NotAFrame` for another sensor's file."""
+    """Parses a capture's JSON. Raises `ValueError` if bad, `NotAFrame` if another sensor's."""
     document = _unwrap(data)
     _check_sensor(document, camera, optics)
     gantry = _section(document, *_GANTRY_KEYS)
@@ -89,7 +89,7 @@ def _position(gantry: _Section, axis: str) -> float:
 
 
 def _scan(gantry: _Section) -> str | None:
-    """The script's name and hash, spelt the same from either form of the JSON."""
+    """Returns the script's name and hash, spelt the same from either form of the JSON."""
     path = _first(gantry, "scriptname", "scriptpathonlocaldisk", "scriptpathondisk") or ""
     name = re.split(r"[\\/]", str(path))[-1].lower().removesuffix(".cs").replace(" ", "_")
     copy = _first(gantry, "scripthash", "scriptcopypathonftpserver") or ""
@@ -110,5 +110,5 @@ def _by_plain_key(value: Any) -> _Section:
 
 @lru_cache(maxsize=1024)
 def _plain(key: str) -> str:
-    """Case, spacing and punctuation of the keys changed over the years."""
+    """Strips a key of case, spacing and punctuation, which changed over the years."""
     return re.sub(r"[^a-z0-9]", "", key.lower())

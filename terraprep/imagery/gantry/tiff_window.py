@@ -24,7 +24,7 @@ class NotBytes(Exception):
 def read_window(page: TiffPage, read: Read, window: PixelWindow) -> Pixels:
     """Returns the window's RGB pixels. Damage raises ValueError, or an error of the codec."""
     rgb = np.empty((window.height, window.width, 3), np.uint8)
-    decode = _decode_with_kernel if _has_archive_layout(page) else _decode_with_tifffile
+    decode = _decode_with_lzw if _has_archive_layout(page) else _decode_with_tifffile
     decode(page, read, window, rgb)
     return rgb
 
@@ -41,10 +41,9 @@ def _has_archive_layout(page: TiffPage) -> bool:
     )
 
 
-def _decode_with_kernel(page: TiffPage, read: Read, window: PixelWindow, rgb: Pixels) -> None:
-    from terraprep.imagery.gantry import (
-        lzw,  # Numba is slow to load, and raw frames do not need it.
-    )
+def _decode_with_lzw(page: TiffPage, read: Read, window: PixelWindow, rgb: Pixels) -> None:
+    # Numba is slow to load, and raw frames do not need it.
+    from terraprep.imagery.gantry import lzw
 
     strips = np.arange(window.top, window.bottom)
     for data, rows, starts, sizes in _fetch(page, read, strips, lzw.READ_AHEAD):

@@ -1,4 +1,4 @@
-"""The day on which a mosaic was flown."""
+"""Finding the day on which a mosaic was flown."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -18,19 +18,20 @@ _ACQUISITION_TAGS = (
 
 
 def flight_date(tags: Mapping[str, str], names: list[str]) -> tuple[date | None, str]:
-    """The date, and any doubt about it. `names` are the file's and its folders', innermost first.
+    """Returns the date from a mosaic's tags or names, and any doubt about it.
 
-    The TIFF's own time comes last, since many programs write the time of export there.
+    `names` are the file's and its folders', innermost first. The TIFF's own time is trusted least,
+    since many programs write the time of export there.
     """
     texts = {heading_key(key): value for key, value in tags.items()}
-    witnesses = [(f"its {tag} tag", days_in(texts.get(tag, ""))) for tag in _ACQUISITION_TAGS]
+    clues = [(f"its {tag} tag", days_in(texts.get(tag, ""))) for tag in _ACQUISITION_TAGS]
     named = next(((name, days) for name in names if (days := days_in(name))), ("", set[date]()))
-    witnesses += [(f"the name {named[0]}", named[1])]
-    witnesses += [("its TIFF time", days_in(texts.get("tifftagdatetime", "")))]
-    witnesses = [(where, days) for where, days in witnesses if days]
-    if not witnesses:
+    clues += [(f"the name {named[0]}", named[1])]
+    clues += [("its TIFF time", days_in(texts.get("tifftagdatetime", "")))]
+    clues = [(where, days) for where, days in clues if days]
+    if not clues:
         return None, ""
-    (where, days), *others = witnesses
+    (where, days), *others = clues
     days = next((days & other for _, other in others if days & other), days)
     if len(days) > 1:
         return None, f"{where} could mean {' or '.join(map(str, sorted(days)))}"
