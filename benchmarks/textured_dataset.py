@@ -11,7 +11,7 @@ from PIL import Image
 from terraprep.dataset.files import SCRATCH
 from terraprep.dataset.info import FORMAT_VERSION, DatasetInfo, SplitCounts, write_info
 from terraprep.dataset.schema import table_schema
-from terraprep.dataset.tables import write_table
+from terraprep.dataset.split_tables import write_table
 
 CLASSES = [f"class-{number}" for number in range(100)]
 

@@ -28,6 +28,7 @@ for name in kaggle_env._env_to_endpoint:
 
 def run_python(code, server, home, *words, **variables):
     environment = {
+        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
         "HOME": str(home),
         "TMPDIR": str(home / "tmp"),
         "HF_ENDPOINT": server.url,

@@ -4,9 +4,20 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from helpers import CULTIVAR, OTHER, crop, terraprep, write_scan
+from helpers import CULTIVAR, OTHER, REAL, crop, terraprep, write_scan
 
 os.environ["HF_DATASETS_OFFLINE"] = "1"
+
+
+def lacking(reason):
+    """Skips a test that lacks what it needs, except in CI, where a skip would hide a gap."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def real_files():
+    if not REAL.is_dir():
+        lacking("../shared/real is absent")
 
 
 @pytest.fixture
@@ -85,7 +96,7 @@ def resnet18():
     try:
         timm.create_model("resnet18.tv_in1k", pretrained=True)
     except OSError:
-        pytest.skip("pretrained weights cannot be downloaded")
+        lacking("pretrained weights cannot be downloaded")
     return ("--backbone", "resnet18.tv_in1k")
 
 
@@ -96,7 +107,7 @@ def open_page():
 
     chromium = shutil.which("chromium") or shutil.which("google-chrome")
     if not chromium:
-        pytest.skip("Chromium is not on the PATH")
+        lacking("Chromium is not on the PATH")
     faults = []
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)

@@ -16,7 +16,7 @@ import terraprep.cli.main as cli
 
 REPOSITORY = Path(__file__).parent.parent
 REAL = REPOSITORY.parent / "shared/real"
-needs_real = pytest.mark.skipif(not REAL.is_dir(), reason="../shared/real is absent")
+needs_real = pytest.mark.usefixtures("real_files")
 COMMAND = [sys.executable, "-m", "terraprep"]
 TINY = ("--backbone", "test_resnet", "--no-pretrained", "--size", 64)
 QUICK = (*TINY, "--epochs", 2, "--batch", 4)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from terraprep import season_recipe
 from terraprep.geometry.coordinates import GantryPoint, LonLat
 
-RIG = season_recipe(4).season.rig
+RIG = season_recipe(4).field.site.rig
 
 
 def test_a_known_place_has_its_known_gantry_position():
@@ -25,7 +25,7 @@ def test_the_camera_moved_on_2018_08_18(day, x, y):
 @given(st.floats(0, 211), st.floats(0, 23), st.floats(0, 8))
 def test_a_footprint_gives_back_its_lens(x, y, z):
     lens = RIG.lens(GantryPoint(x, y), z, "left", date(2017, 6, 9))
-    back = RIG.lens_over(RIG.footprint(lens))
+    back = RIG.lens_from_footprint(RIG.footprint(lens))
     assert (back.position.x, back.position.y, back.height_m) == pytest.approx(
         (lens.position.x, lens.position.y, lens.height_m), abs=1e-6
     )

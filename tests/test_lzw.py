@@ -154,7 +154,7 @@ def test_it_runs_where_no_cache_can_be_written(archived, out, tmp_path):
     shutil.copytree(REPOSITORY / "terraprep", site / "terraprep", ignore=ignore)
     shutil.copytree(REPOSITORY / "manifests", site / "terraprep/manifests")
     # Files stand where the folders would be, since permissions would not stop root.
-    (site / "terraprep/frames/__pycache__").touch()
+    (site / "terraprep/imagery/gantry/__pycache__").touch()
     (tmp_path / "home").touch()
     path = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
     variables = {"HOME": str(tmp_path / "home"), "PYTHONPATH": path}

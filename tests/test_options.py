@@ -1,7 +1,9 @@
 """Recipes, the dry run, and what a user's mistake gets."""
 
 import importlib
+import inspect
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from helpers import (
     BORDER_PLOT,
     CULTIVAR,
     OTHER,
+    REPOSITORY,
     TRAIN_PLOT,
     call,
     contents,
@@ -23,6 +26,7 @@ from helpers import (
     write_scan,
 )
 
+import terraprep as api
 from terraprep import crop_frames, plan_crops, season_recipe
 from terraprep.cli.main import main
 from terraprep.parallel import worker_count
@@ -116,6 +120,27 @@ def test_a_dry_run_counts_what_the_run_then_makes_and_writes_nothing(source, out
     assert [(c.images, c.plots) for c in plan.splits.values()] == [(3, 2), (3, 2)]
     assert [(c.images, c.plots) for c in made.splits.values()] == [(3, 2), (3, 2)]
     assert plan_crops(recipe, source, out, workers=1).new_bytes == 0 < plan.new_bytes
+
+
+def test_a_dry_run_refuses_what_the_run_would(source, out, demo):
+    write_scan(source, 1)
+    crop(source, out)
+    assert "is a synthetic frame" in crop(demo / "archive", out, "--dry-run", fails=True)
+
+
+@pytest.mark.parametrize("function", ["season_recipe", "plots_recipe", "manifest_recipe"])
+def test_every_option_of_crop_is_a_named_parameter(function):
+    parameters = inspect.signature(getattr(api, function)).parameters
+    of_a_run = {"out", "source", "workers", "scheduler", "dry_run", "manifest"}
+    options = {option.name for option in main.commands["crop"].params}
+    assert parameters.keys() - {"manifest"} == options - of_a_run
+    assert parameters["size"].annotation == int | None
+
+
+def test_the_public_names_are_those_of_the_manual():
+    manual = (REPOSITORY / "docs/python-api.md").read_text()
+    documented = {*re.findall(r"^\| `(\w+)\(", manual, re.M), "TerraprepError", "NothingToCrop"}
+    assert {getattr(api, name).__name__ for name in api.__all__} == documented
 
 
 def test_the_cards_command_rebuilds_the_dataset(source, out, tmp_path):

@@ -195,5 +195,5 @@ def test_sharpness_falls_with_blur(source, out):
 def test_a_geotiff_window_of_any_height_is_exact(source, height, compress):
     path = Capture.over(TRAIN_PLOT, name()).write_geotiff(source, compress=compress)
     frame = GeoTiffFrame(LocalSource(str(path.parent)), path.name, "left")
-    found = frame.read(PixelWindow(7, 11, 40, height), season_recipe(4).season.rig.optics)
+    found = frame.read(PixelWindow(7, 11, 40, height), season_recipe(4).field.site.rig.optics)
     assert np.array_equal(found, pattern()[11 : 11 + height, 7:47])

@@ -23,7 +23,7 @@ from terraprep.geometry.turned import TurnedWindow, inner_corners
 from terraprep.imagery.gantry.capture import Gantry
 from terraprep.imagery.gantry.frame import NotAFrame
 from terraprep.imagery.gantry.raw_metadata import parse_metadata
-from terraprep.tables.dates import days_in, typed_day
+from terraprep.tables.dates import dates_in, parse_date_option
 from terraprep.tables.reading import parse_csv
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
@@ -38,7 +38,7 @@ corners = st.lists(st.tuples(metres, metres), min_size=3, max_size=9)
 def test_a_frame_goes_to_the_nearest_plot_and_shows_only_its_ground(x, y, height):
     lens = Lens(GantryPoint(x, y), height, RECIPE.field.site.rig.optics)
     distances = shapely.distance(OUTLINES, shapely.Point(-y, x))
-    claimants = PLOTS.claimants(lens.position, 0.25)
+    claimants = PLOTS.plots_at(lens.position, 0.25)
     assert len(claimants) == (distances.min() <= 0.25)
     for plot in claimants:
         assert distances[plot] == pytest.approx(distances.min(), abs=1e-9)
@@ -140,12 +140,12 @@ def test_a_date_is_never_misread(day, spelling):
     readings = {day}
     if spelling in ("%d-%m-%Y", "%m_%d_%Y") and day.day <= 12:  # Either number could be the month.
         readings.add(date(day.year, day.day, day.month))
-    assert days_in(f"flight_{day:{spelling}}_rgb.tif") == readings
+    assert dates_in(f"flight_{day:{spelling}}_rgb.tif") == readings
     if spelling.startswith("%Y"):
-        assert typed_day(f"{day:{spelling}}", "--from") == day
+        assert parse_date_option(f"{day:{spelling}}", "--from") == day
     else:
         with pytest.raises(TerraprepError, match="year-month-day"):
-            typed_day(f"{day:{spelling}}", "--from")
+            parse_date_option(f"{day:{spelling}}", "--from")
 
 
 @seeded

@@ -20,7 +20,7 @@ from terraprep.geometry.coordinates import LonLat
 from terraprep.imagery.gantry.raw_metadata import parse_metadata
 
 pytestmark = needs_real
-RIG = season_recipe(4).season.rig
+RIG = season_recipe(4).field.site.rig
 
 
 def metres(one, other):
@@ -51,7 +51,7 @@ def test_footprints_are_terra_refs_within_15_mm(day, camera):
     assert metres(ours.north_west, north_west) < 0.015
     assert metres(ours.south_east, south_east) < 0.015
 
-    recovered = RIG.lens_over(Footprint(north_west, south_east))
+    recovered = RIG.lens_from_footprint(Footprint(north_west, south_east))
     assert recovered.position.x == pytest.approx(lens.position.x, abs=0.002)
     assert recovered.position.y == pytest.approx(lens.position.y, abs=0.015)
     assert recovered.height_m == pytest.approx(lens.height_m, abs=0.005)

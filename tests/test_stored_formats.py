@@ -1,17 +1,35 @@
 """What 0.1.0 wrote, in `format-1/`, which every later version must open. Never remake it.
 
-The images are synthetic. Only the runs' `location` was edited, to hold no absolute path.
+The images are synthetic. Only the runs' `location` and that in `trial-index.json` were edited, to
+hold no absolute path. `half-finished` is what a killed run left, its journal included.
 """
 
 import csv
 import json
 import shutil
+from dataclasses import asdict
 
+import pyarrow as pa
 import pytest
-from helpers import REPOSITORY, call, edit_info, files_in, labelled, rows, terraprep
+from helpers import (
+    REPOSITORY,
+    call,
+    contents,
+    crop,
+    edit_info,
+    files_in,
+    info,
+    labelled,
+    rows,
+    terraprep,
+    write_scan,
+)
 from trial import Trial
 
 from baselines import evaluate, predict
+from terraprep.dataset.schema import COLUMNS
+from terraprep.field.season import Season
+from terraprep.recipe.options import RECORDED
 
 pytestmark = pytest.mark.usefixtures("own_folders")
 CLASSES = ["PI_144134", "PI_152923", "PI_154987", "PI_257599"]
@@ -47,6 +65,57 @@ def test_an_own_fields_recipe_runs_again(stored, source, out, load):
     Trial().write_mosaic(source / "2021-06-17.tif")
     terraprep("crop", "--manifest", stored / "trial", "--source", source, "--out", out)
     assert labelled(out) == labelled(stored / "trial")
+
+
+def test_a_killed_run_is_finished_to_the_bytes_of_a_clean_one(stored, source, out):
+    write_scan(source, 8)
+    crop(source, stored / "half-finished", "--size", 32)
+    crop(source, out, "--size", 32)
+    assert contents(stored / "half-finished") == contents(out)
+
+
+def test_a_killed_runs_journal_gives_its_crops_their_rows(stored, source):
+    data = stored / "half-finished"
+    assert (len(rows(data)), len(list(data.glob("t*/*/*.jpg")))) == (2, 5)
+    write_scan(source, 1, "2017-06-10")
+    assert "stopped before it finished 2017-06-09" in crop(source, data, "--size", 32)
+    assert "No faults in 6 images" in terraprep("verify", data)
+    assert info(data)["archive_days"]["2017-06-09"]["read"] == 5
+
+
+def test_a_corrected_mosaic_replaces_the_crops_that_are_stored(stored, source):
+    data, before = stored / "trial", rows(stored / "trial")
+    index = (stored / "trial-index.json").read_text().replace("SOURCE", str(source))
+    (data / ".terraprep").mkdir()
+    (data / ".terraprep/examined.json").write_text(index)
+    Trial().write_mosaic(source / "2021-06-17.tif", lambda bands: bands // 2)
+    terraprep("crop", "--manifest", data, "--source", source, "--out", data)
+    assert len(rows(data)) == 6
+    assert not {row["sha256"] for row in rows(data)} & {row["sha256"] for row in before}
+
+
+def test_a_new_column_constant_or_option_does_not_stop_it(stored, demo, load, monkeypatch):
+    data, constants = stored / "data", Season.constants
+
+    def with_a_new_constant(season):
+        return constants(season) | {"rig": asdict(season.rig) | {"tilt": 0.0}, "fresh": 1}
+
+    monkeypatch.setitem(COLUMNS, "novelty", (pa.float64(), "Added later"))
+    monkeypatch.setattr(Season, "constants", with_a_new_constant)
+    monkeypatch.setitem(RECORDED, "another", RECORDED["camera"])
+    assert "No faults in 16 images" in terraprep("verify", data)
+    terraprep("report", data)
+    words = ("--source", demo / "archive", "--from", "2017-06-27", "--to", "2017-06-27")
+    terraprep("crop", "--manifest", data, "--out", data, *words)
+    assert load(data)["train"]["novelty"][:] == [None] * 12
+
+
+def test_a_constant_that_changed_is_refused(stored, demo):
+    recipe = info(stored / "data")["recipe"]
+    recipe["rig"]["mounts"][0]["offset_m"][0] += 0.01
+    edit_info(stored / "data", recipe=recipe)
+    words = ("--manifest", stored / "data", "--source", demo / "archive", "--out", stored / "data")
+    assert "whose rig differs" in terraprep("crop", *words, fails=True)
 
 
 @pytest.mark.parametrize("name", ["network", "forest"])

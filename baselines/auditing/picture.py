@@ -17,7 +17,7 @@ _ALARM, _INK = "#c2185b", "#1d2327"
 def draw_suspects(
     path: Path, title: str, noun: str, audit: Audit, pixels_of: Callable[[str], np.ndarray]
 ) -> None:
-    shown = audit.leading(_MOST_SUSPECTS)
+    shown = audit.to_show(_MOST_SUSPECTS)
     figure = Figure(figsize=(14, 1.2 + 3 * len(shown)), layout="constrained")
     strips = figure.subfigures(len(shown), squeeze=False)[:, 0]
     for rank, (strip, suspect) in enumerate(zip(strips, shown, strict=True), 1):

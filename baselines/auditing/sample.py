@@ -90,7 +90,7 @@ def _refining_column(reader: Reader, rows: list[Row]) -> str | None:
 
     Plots of one marker or treatment look alike only where they share a genotype.
     """
-    for column in filter(None, ("cultivar", reader.info.design("group_column"))):
+    for column in filter(None, ("cultivar", reader.info.column_for("group_column"))):
         sizes = Counter({row["plot"]: (row["label"], row[column]) for row in rows}.values())
         is_finer = len(sizes) > len({label for label, _ in sizes})
         if is_finer and 2 * sum(size for size in sizes.values() if size > 1) > sizes.total():

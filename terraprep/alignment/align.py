@@ -7,7 +7,7 @@ import numpy as np
 
 from terraprep.alignment.align_picture import draw_panel, draw_panels
 from terraprep.alignment.drawing import require_picture_path, save
-from terraprep.alignment.estimate import Finding, estimate, focused
+from terraprep.alignment.estimate import Finding, estimate, with_best_lean
 from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.geometry.ground import Points
 from terraprep.imagery.inputs import Earlier
@@ -56,7 +56,7 @@ def align_map(
         imagery = find_imagery(recipe, open_sources(recipe, source), Earlier(), on_progress)
         for name, lattice, patches in samples(imagery, worker_count(workers), on_progress):
             if any(patch.is_perspective for patch in patches):
-                patches = focused(patches, lattice.pitch)
+                patches = with_best_lean(patches, lattice.pitch)
             findings = estimate(patches, lattice)
             sightings.append(Sighting(name, len(patches), *findings))
             panels.append(draw_panel(name, patches, lattice, findings))

@@ -36,7 +36,7 @@ class Finding:
     doubt: str = ""
 
 
-def focused(patches: Sequence[Patch], pitch: Points) -> list[Patch]:
+def with_best_lean(patches: Sequence[Patch], pitch: Points) -> list[Patch]:
     """Returns one day's patches with the lean at which their rows and alleys best coincide."""
     greens = [_green_profiles(patch) for patch in patches]
     return max(

@@ -36,7 +36,7 @@ class Audit:
     def flagged(self) -> list[Suspect]:
         return [suspect for suspect in self.ranking if suspect.is_flagged]
 
-    def leading(self, most: int) -> list[Suspect]:
+    def to_show(self, most: int) -> list[Suspect]:
         """Returns the suspects to show: all the flagged, and a few even if none is flagged."""
         return self.ranking[: min(most, max(_LEAST_SHOWN, len(self.flagged)))]
 

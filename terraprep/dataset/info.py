@@ -76,7 +76,7 @@ class DatasetInfo:
         first, last = (date.fromisoformat(self.recipe[end]) for end in ("from", "to"))
         return [first + timedelta(n) for n in range((last - first).days + 1)]
 
-    def design(self, role: str) -> str | None:
+    def column_for(self, role: str) -> str | None:
         """Returns the column that has a role, such as `group_column`, in a user's field."""
         name: str | None = self.recipe.get("design", {}).get(role)
         return name
@@ -84,7 +84,7 @@ class DatasetInfo:
     @property
     def label_column(self) -> str:
         """Returns the column that holds the name of each row's class."""
-        return self.design("label_column") or "cultivar"
+        return self.column_for("label_column") or "cultivar"
 
     def to_json(self) -> bytes:
         return json.dumps(asdict(self), indent=2).encode() + b"\n"

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from terraprep.dataset.files import HUB_INFO, INFO
 from terraprep.dataset.info import DatasetInfo, read_info
-from terraprep.dataset.tables import read_shard_tables, read_tables
+from terraprep.dataset.split_tables import read_shard_tables, read_tables
 from terraprep.errors import TerraprepError
 
 

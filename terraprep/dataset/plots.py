@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from terraprep.dataset.files import PLOTS, replace_file
 from terraprep.dataset.schema import COLUMNS, Columns, Row
-from terraprep.dataset.tables import parquet_bytes
+from terraprep.dataset.split_tables import parquet_bytes
 from terraprep.errors import TerraprepError
 
 _GEOPARQUET = {

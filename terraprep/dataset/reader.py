@@ -10,7 +10,7 @@ from terraprep.dataset.files import HUB_INFO, SPLITS, shard_glob
 from terraprep.dataset.info import DatasetInfo
 from terraprep.dataset.opening import open_dataset
 from terraprep.dataset.schema import Row
-from terraprep.dataset.tables import open_shard, require_classes
+from terraprep.dataset.split_tables import open_shard, require_classes
 from terraprep.errors import TerraprepError
 
 

@@ -17,7 +17,7 @@ from terraprep.dataset.opening import Dataset, open_dataset
 from terraprep.dataset.plots import read_plots
 from terraprep.dataset.schema import COLUMNS, class_names
 from terraprep.dataset.skipped import printable
-from terraprep.dataset.tables import values
+from terraprep.dataset.split_tables import values
 from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress, ignore_progress, map_ahead, worker_count
 from terraprep.storage.local import LocalSource
@@ -107,7 +107,7 @@ def _leaks(dataset: Dataset) -> Iterator[str]:
     if len(dataset.tables) < len(SPLITS):
         return
     train, test = (dataset.tables[split] for split in SPLITS)
-    kept_apart = ("plot", "observation", dataset.info.design("group_column"))
+    kept_apart = ("plot", "observation", dataset.info.column_for("group_column"))
     for column in (name for name in train.column_names if name in kept_apart):
         shared = set(values(train, column)) & set(values(test, column)) - {(None,)}
         yield from (f"The {column} {name} is in both splits" for (name,) in sorted(shared))

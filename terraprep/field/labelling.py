@@ -14,9 +14,9 @@ from terraprep.field.design import Design
 from terraprep.field.merge import merge_rows, overlap_notes
 from terraprep.field.plot import Field, Plot
 from terraprep.field.selection import choose_sides
-from terraprep.field.split import Trial, chains
+from terraprep.field.split import Trial, links_by_kind
 from terraprep.geometry.layout import Layout
-from terraprep.tables.cells import lookalikes, one_spelling, spelling_key, typed
+from terraprep.tables.cells import infer_type, lookalikes, spelling_key, unify_spellings
 from terraprep.tables.reading import read_sheet
 from terraprep.tables.sheet import Cell, Sheet, heading_key
 from terraprep.wording import in_brief
@@ -83,7 +83,7 @@ def _with_book(sheet: Sheet, options: "Options") -> tuple[Sheet, list[str]]:
         )
         sheet, notes = join_book(sheet, book, options.join, options.plot_id, options.label)
     named = {*_decisive(sheet, options)[:2], sheet.find(*_CULTIVAR_HEADINGS)}
-    respelt = {heading: one_spelling(sheet.columns[heading]) for heading in filter(None, named)}
+    respelt = {heading: unify_spellings(sheet.columns[heading]) for heading in filter(None, named)}
     return replace(sheet, columns=sheet.columns | respelt), notes
 
 
@@ -130,7 +130,7 @@ def _labelled(
     carried = {
         name: ("string", sheet.columns[heading])
         if heading in (label, group, options.plot_id and sheet.find(options.plot_id))
-        else typed(sheet.columns[heading])
+        else infer_type(sheet.columns[heading])
         for heading, name in stored.items()
     }
     plots = [
@@ -174,7 +174,7 @@ def _namesakes(sheet: Sheet, labels: list[Cell]) -> tuple[str, list[tuple[int, i
     """
     for heading in filter(None, map(sheet.find, PLOT_HEADINGS)):
         named = ((row, name) for row, name in enumerate(sheet.columns[heading]) if name)
-        pairs = [(a, b) for a, b in chains(named) if a != b]
+        pairs = [(a, b) for a, b in links_by_kind(named) if a != b]
         if 2 * sum(labels[a] == labels[b] for a, b in pairs) > len(pairs):
             return heading, pairs
     return None

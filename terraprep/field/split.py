@@ -35,7 +35,7 @@ class Trial:
 
 def split_apart(trial: Trial) -> Sides:
     """Puts about half of each class on each side, with the sides far apart in the field."""
-    mates = chains(trial.groups.items())
+    mates = links_by_kind(trial.groups.items())
     sides = _split_units(trial, _components(trial.labels, [*trial.twins, *mates]))
     # With few labels, twins chain most groups into one unit. Some twins are then split or dropped.
     lopsided = {
@@ -70,7 +70,7 @@ def _split_units(trial: Trial, units: list[list[int]]) -> Sides:
     """Gives each unit of plots one side. Classes that share a unit are split as one problem."""
     kinds = ((number, trial.labels[plot]) for number, unit in enumerate(units) for plot in unit)
     sides: Sides = {}
-    for numbers in _components(range(len(units)), chains(kinds)):
+    for numbers in _components(range(len(units)), links_by_kind(kinds)):
         related = [units[number] for number in numbers]
         labels = sorted({trial.labels[plot] for unit in related for plot in unit})
         place = {label: number for number, label in enumerate(labels)}
@@ -156,7 +156,7 @@ def _smaller_shares(trial: Trial, sides: Sides) -> dict[str, float]:
     }
 
 
-def chains(kinds: Iterable[tuple[int, Hashable]]) -> list[tuple[int, int]]:
+def links_by_kind(kinds: Iterable[tuple[int, Hashable]]) -> list[tuple[int, int]]:
     """Links each item to the first of its kind."""
     first: dict[Hashable, int] = {}
     return [(first.setdefault(kind, item), item) for item, kind in kinds]

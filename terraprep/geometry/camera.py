@@ -124,7 +124,7 @@ class Rig:
         to_lonlat = self.georeference.to_lonlat
         return Footprint(to_lonlat(view.north_west), to_lonlat(view.south_east))
 
-    def lens_over(self, footprint: Footprint) -> Lens | None:
+    def lens_from_footprint(self, footprint: Footprint) -> Lens | None:
         """Returns the lens that has this footprint, or None if these optics cannot give it."""
         north_west = self.georeference.to_gantry(footprint.north_west)
         south_east = self.georeference.to_gantry(footprint.south_east)

@@ -21,7 +21,7 @@ class PlotIndex:
         self._outlines = shapely.to_wkb(layout.outlines).tolist()
         self._own = shapely.to_wkb(layout.own_ground(margin_m)).tolist()
 
-    def claimants(self, place: GantryPoint, reach_m: float) -> list[int]:
+    def plots_at(self, place: GantryPoint, reach_m: float) -> list[int]:
         """Returns the plots that hold `place`, or else the nearest one within `reach_m`."""
         x, y = place.on_ground
         left, bottom, right, top = self._bounds

@@ -13,6 +13,7 @@ from terraprep.imagery.gantry.capture import Gantry
 from terraprep.imagery.gantry.capture_time import CAPTURE_NAME
 from terraprep.imagery.gantry.listing import FrameLister
 from terraprep.imagery.inputs import Earlier, Input
+from terraprep.imagery.mosaic.names import is_raster
 from terraprep.imagery.sensors import scene_named_in
 from terraprep.parallel import OnProgress
 from terraprep.recipe.options import PathLike
@@ -47,7 +48,7 @@ def open_sources(recipe: Recipe, source: Sources) -> list[Source]:
         raise TerraprepError("Give --source: the mosaics or frames, or a folder or URL with them.")
 
     def is_file_name(name: str) -> bool:
-        return names.is_archive(name) or names.is_raster(name, None)
+        return names.is_archive(name) or is_raster(name, None)
 
     sources = []
     for typed in map(str, given or [default]):
@@ -119,7 +120,7 @@ def _note_folder(found: Imagery, folder: Folder) -> None:
 def _rasters(source: Source, folder: Folder, candidates: list[str]) -> Iterable[File]:
     for name in candidates:
         is_named_alone = source.location(folder.path + name) == source.location()
-        if names.is_raster(name, None if is_named_alone else folder.names):
+        if is_raster(name, None if is_named_alone else folder.names):
             stem = name.rpartition(".")[0]
             beside = tuple(other for other in folder.names if other.startswith(stem))
             yield File(source, folder.path + name, beside)

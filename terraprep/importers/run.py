@@ -18,7 +18,7 @@ from terraprep.dataset.info import FORMAT_VERSION, DatasetInfo, SplitCounts, wri
 from terraprep.dataset.plots import write_plots
 from terraprep.dataset.schema import IMPORT_COLUMNS, Row, table_schema
 from terraprep.dataset.skipped import Skip, printable, write_skipped
-from terraprep.dataset.tables import values, write_table
+from terraprep.dataset.split_tables import values, write_table
 from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.importers import plantclef, sorghum100
 from terraprep.importers.copy import Contents, Copy, Record, Unreadable, open_copy

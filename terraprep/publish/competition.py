@@ -12,8 +12,8 @@ from terraprep.dataset import card
 from terraprep.dataset.atomic import replacing
 from terraprep.dataset.files import CARD
 from terraprep.dataset.opening import Dataset
+from terraprep.dataset.split_tables import values
 from terraprep.dataset.spreadsheet import csv_bytes
-from terraprep.dataset.tables import values
 from terraprep.errors import TerraprepError
 from terraprep.publish.image_metadata import without_metadata
 from terraprep.publish.kaggle_files import KaggleFiles

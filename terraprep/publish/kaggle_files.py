@@ -7,8 +7,8 @@ from functools import partial
 from terraprep.dataset import card
 from terraprep.dataset.files import CARD
 from terraprep.dataset.opening import Dataset
+from terraprep.dataset.split_tables import values
 from terraprep.dataset.spreadsheet import csv_bytes
-from terraprep.dataset.tables import values
 from terraprep.publish.release import read_image
 
 SUBTITLE = "Labelled plant images with a fixed train and test split"

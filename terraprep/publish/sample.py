@@ -6,7 +6,7 @@ from PIL import Image, ImageOps
 
 from terraprep.dataset.images import decode_image
 from terraprep.dataset.opening import Dataset
-from terraprep.dataset.tables import values
+from terraprep.dataset.split_tables import values
 from terraprep.publish.release import read_image
 
 _TILE_PX, _GAP_PX, _ACROSS, _MOST = 240, 6, 4, 8

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import features_metadata
-from terraprep.dataset.tables import values
+from terraprep.dataset.split_tables import values
 from terraprep.parallel import OnProgress, map_with_progress
 from terraprep.publish.release import read_image, total_bytes
 

@@ -13,7 +13,7 @@ from typing import Any, Self, dataclass_transform
 
 from terraprep.errors import TerraprepError
 from terraprep.recipe.option import Option
-from terraprep.tables.dates import typed_day
+from terraprep.tables.dates import parse_date_option
 
 PathLike = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -37,7 +37,7 @@ def _lower(value: Any) -> str:
 
 
 def _day(flag: str, value: Any) -> date:
-    return typed_day(value if isinstance(value, date) else str(value), flag)
+    return parse_date_option(value if isinstance(value, date) else str(value), flag)
 
 
 def _days_by_name(value: Any) -> dict[str, date]:

@@ -13,7 +13,7 @@ from terraprep.dataset.files import REPORT, SPLITS, is_inside
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.reader import fingerprint
 from terraprep.dataset.skipped import read_skipped
-from terraprep.dataset.tables import values
+from terraprep.dataset.split_tables import values
 from terraprep.parallel import OnProgress
 from terraprep.report.catalogue import FIGURES, Catalogue, catalogue_of
 from terraprep.report.choices import growth_sheets, worst_crops
@@ -83,7 +83,7 @@ def _audit(dataset: Dataset, catalogue: Catalogue, page_folder: Path) -> dict[st
     flagged = [suspect.name for suspect in audit.flagged]
     suspects = [
         asdict(each) | {"pictures": [[numbers.get(i, -1) for i in row] for row in each.pictures]}
-        for each in audit.leading(_MOST_SUSPECTS)
+        for each in audit.to_show(_MOST_SUSPECTS)
     ]
     return {"state": "current", "notes": audit.notes, "flagged": flagged, "suspects": suspects}
 

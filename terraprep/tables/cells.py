@@ -40,7 +40,7 @@ def with_decimal_points(cells: list[Cell], comma_is_decimal: bool) -> list[Cell]
     return [cell and cell.replace(",", ".") for cell in cells]
 
 
-def typed(cells: Sequence[Cell]) -> tuple[str, list[Any]]:
+def infer_type(cells: Sequence[Cell]) -> tuple[str, list[Any]]:
     """Returns a column's Arrow type name and values. `007` stays text, as a number loses zeros."""
     texts = set(filter(None, cells))
     for name, pattern, convert in (("int64", _WHOLE, int), ("double", _NUMBER, float)):
@@ -49,7 +49,7 @@ def typed(cells: Sequence[Cell]) -> tuple[str, list[Any]]:
     return "string", list(cells)
 
 
-def one_spelling(cells: Sequence[Cell]) -> list[Cell]:
+def unify_spellings(cells: Sequence[Cell]) -> list[Cell]:
     """Unifies names that differ only as `PI 1`, `PI1` and `PI_1` do, or as `a b` and `a_b` do.
 
     Letter case is kept: the markers `Aa` and `AA` are two classes.

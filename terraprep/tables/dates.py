@@ -23,7 +23,7 @@ _IN_NAMES = [
 ]
 
 
-def typed_day(value: date | str, option: str) -> date:
+def parse_date_option(value: date | str, option: str) -> date:
     """Reads the date given to an option, and refuses any spelling that is not year first."""
     if isinstance(value, date):
         return date(value.year, value.month, value.day)
@@ -39,7 +39,7 @@ def typed_day(value: date | str, option: str) -> date:
         raise TerraprepError(f"{option} is {value!r}, which is no date: {error}.") from None
 
 
-def days_in(text: str) -> set[date]:
+def dates_in(text: str) -> set[date]:
     """Returns every date that `text` could mean: `06-07-2021` gives two."""
     days = set()
     for match in (match for pattern in _IN_NAMES for match in pattern.finditer(text)):

@@ -15,12 +15,12 @@ from terraprep.dataset.files import SPLITS
 from terraprep.dataset.info import SplitCounts
 from terraprep.dataset.schema import Row
 from terraprep.dataset.skipped import read_skipped
-from terraprep.dataset.tables import values
+from terraprep.dataset.split_tables import values
 from terraprep.errors import TerraprepError
 from terraprep.imagery.inputs import Input
 from terraprep.imagery.scene import Fate, Outcome
 from terraprep.imagery.sensors import WORST_RANK, copy_rank, scene_of_unrecorded
-from terraprep.recipe.recipe import Wanted
+from terraprep.recipe.wanted import Wanted
 
 
 class StoredCrop(NamedTuple):

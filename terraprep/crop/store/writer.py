@@ -22,7 +22,7 @@ from terraprep.dataset.info import DatasetInfo, write_info
 from terraprep.dataset.plots import write_plots
 from terraprep.dataset.schema import Row, carried_columns, table_schema
 from terraprep.dataset.skipped import Skip, write_skipped
-from terraprep.dataset.tables import write_table
+from terraprep.dataset.split_tables import write_table
 from terraprep.field.plot import Field
 from terraprep.field.rows import plot_rows
 

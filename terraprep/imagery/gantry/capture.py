@@ -62,7 +62,7 @@ class Gantry:
         if not lowest <= shot.lens.height_m <= highest:
             reason = f"it puts the lens {shot.lens.height_m:.1f} m above the ground"
             raise Damaged(frame.path, f"its position is beyond the gantry's travel ({reason})")
-        claimants = self.plots.claimants(shot.lens.position, REACH_M)
+        claimants = self.plots.plots_at(shot.lens.position, REACH_M)
         if len(claimants) != 1:
             return shot, Outcome(Fate.SHARED_GROUND if claimants else Fate.OFF_MAP), None
         [plot] = claimants

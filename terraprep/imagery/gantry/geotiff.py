@@ -41,7 +41,7 @@ class GeoTiffFrame(Frame):
         with self._page(rig.optics, "the TIFF header is cut short or malformed") as page:
             tags = _gdal_tags(page)
             footprint = _footprint(page)
-        lens = rig.lens_over(footprint) if footprint else None
+        lens = rig.lens_from_footprint(footprint) if footprint else None
         if lens is None:
             raise Damaged(self.path, "the TIFF has no lon/lat bounds that fit the camera's view")
         if "datetime" in tags:

@@ -1,7 +1,6 @@
 """Telling the gantry's products, archives and other rasters apart by their names."""
 
 import re
-from collections.abc import Collection
 
 from terraprep.imagery.gantry.capture_time import capture_in
 
@@ -22,8 +21,6 @@ OTHER_PRODUCTS = {
     "scanner3dtop",
 }
 _GANTRY_PRODUCT = re.compile(r"(rgb|ir)_(geotiff|mask|fullfield)|.*_ua-mac_", re.IGNORECASE)
-_RASTER_SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img")
-_WORLD_FILES = {"png": "pgw", "jpg": "jgw", "jpeg": "jgw"}
 
 
 def is_archive(name: str) -> bool:
@@ -36,18 +33,6 @@ def is_unread_archive(name: str) -> bool:
     return bool(
         re.fullmatch(r"stereotop.*\.(zip|7z)|.*\.tar\.(.*\.)?(part|xz|bz2|zst)", name.lower())
     )
-
-
-def is_raster(name: str, beside: Collection[str] | None) -> bool:
-    """Returns whether a file may be a mosaic. A photograph needs a world file in `beside`.
-
-    `beside` is None for a file that was named alone, which needs none.
-    """
-    stem, _, suffix = name.rpartition(".")
-    if world := _WORLD_FILES.get(suffix.lower()):
-        sidecars = (f"{stem}.{world}", f"{name}w", f"{stem}.wld", f"{name}.aux.xml")
-        return beside is None or any(sidecar in beside for sidecar in sidecars)
-    return name.lower().endswith(_RASTER_SUFFIXES)
 
 
 def is_gantry_product(path: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import date
 
-from terraprep.tables.dates import days_in
+from terraprep.tables.dates import dates_in
 from terraprep.tables.sheet import heading_key
 
 _ACQUISITION_TAGS = (
@@ -24,10 +24,10 @@ def flight_date(tags: Mapping[str, str], names: list[str]) -> tuple[date | None,
     since many programs write the time of export there.
     """
     texts = {heading_key(key): value for key, value in tags.items()}
-    clues = [(f"its {tag} tag", days_in(texts.get(tag, ""))) for tag in _ACQUISITION_TAGS]
-    named = next(((name, days) for name in names if (days := days_in(name))), ("", set[date]()))
+    clues = [(f"its {tag} tag", dates_in(texts.get(tag, ""))) for tag in _ACQUISITION_TAGS]
+    named = next(((name, days) for name in names if (days := dates_in(name))), ("", set[date]()))
     clues += [(f"the name {named[0]}", named[1])]
-    clues += [("its TIFF time", days_in(texts.get("tifftagdatetime", "")))]
+    clues += [("its TIFF time", dates_in(texts.get("tifftagdatetime", "")))]
     clues = [(where, days) for where, days in clues if days]
     if not clues:
         return None, ""
