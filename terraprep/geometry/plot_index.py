@@ -1,5 +1,7 @@
 """Which plot lies below a lens, and the window that shows it alone."""
 
+import math
+
 import numpy as np
 import shapely
 
@@ -19,7 +21,11 @@ class PlotIndex:
         envelopes = shapely.envelope(layout.outlines)
         self._is_upright = shapely.area(layout.outlines) > shapely.area(envelopes) * (1 - 1e-9)
         self._outlines = shapely.to_wkb(layout.outlines).tolist()
-        self._own = shapely.to_wkb(layout.own_ground(margin_m)).tolist()
+        own = layout.own_ground(margin_m)
+        self._own = shapely.to_wkb(own).tolist()
+        # The window of an upright rectangle follows from its bounds, with no geometry.
+        is_box = shapely.equals(own, shapely.envelope(own)) & ~shapely.is_empty(own)
+        self._own_boxes = np.where(is_box[:, None], shapely.bounds(own), np.nan)
 
     def plots_at(self, place: GantryPoint, reach_m: float) -> list[int]:
         """Returns the plots that hold `place`, or else the nearest one within `reach_m`."""
@@ -41,6 +47,8 @@ class PlotIndex:
 
     def window(self, plot: int, lens: Lens) -> PixelWindow | None:
         """Returns a window of the frame that shows only this plot, or None if there is none."""
+        if not math.isnan((box := self._own_boxes[plot].tolist())[0]):
+            return lens.window(tuple(box))
         view = shapely.box(*lens.view(lens.height_m).on_ground)
         seen = shapely.intersection(shapely.from_wkb(self._own[plot]), view)
         if shapely.get_num_geometries(seen) > 1:

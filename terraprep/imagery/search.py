@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from terraprep.dataset.skipped import Skip, printable
 from terraprep.errors import TerraprepError
@@ -67,11 +68,14 @@ def find_imagery(
 ) -> Imagery:
     """Lists the sources, and returns their inputs. It is an error if they have none."""
     found = Imagery(recipe.changed(dates={}), ", ".join(source.location() for source in sources))
-    frames, rasters = FrameLister(recipe.wanted), list[File]()
+    # Only a source with frames needs the gantry, which a user's field may not have.
+    gantry = cache(partial(Gantry.over, recipe.field, recipe.options.margin))
+    frames, rasters = FrameLister(recipe.wanted, gantry), list[File]()
     for source in dict.fromkeys(sources):
         for folder in source.walk(frames.should_enter):
             _note_folder(found, folder)
-            rasters += _rasters(source, folder, frames.add(source, folder))
+            if others := frames.add(source, folder):
+                rasters += _rasters(source, folder, others)
             on_progress(frames.found, None)
     products = [file.path for file in rasters if names.is_gantry_product(file.path)][:10]
     rasters = _distinct(file for file in rasters if not names.is_gantry_product(file.path))
@@ -93,10 +97,8 @@ def find_imagery(
     if found.inputs and archives and not recipe.field.site.rig:
         paths, archives = in_brief(archive.path for archive in archives), []
         found.notes.append(f"Archives are read for gantry frames, with --shift. Not: {paths}.")
-    if archives or frames.found:
-        gantry = Gantry.over(recipe.field, recipe.options.margin)
-        found.inputs[:0] = (Archive.at(file, gantry, recipe.wanted) for file in archives)
-        found.inputs += frames.captures(gantry)
+    streams = [Archive.at(file, gantry(), recipe.wanted) for file in archives]
+    found.inputs = [*streams, *found.inputs, *frames.captures()]
 
     found.files = {printable(file.path) for file in archives + rasters}
     if not found.inputs:

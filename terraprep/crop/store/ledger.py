@@ -80,6 +80,8 @@ class Ledger:
         """Yields what is left to do of each input: its images that are new, changed or lost."""
         for each in inputs:
             images, may_have_more = each.images, False
+            if len(images) == 1 and self._is_done(images[0], each):
+                continue  # A month has over 100,000 of these, and nearly all are done.
             if each.is_stream:
                 record = self.index.inputs.get(each.key, InputRecord())
                 images, days = list(record.images), record.other_days

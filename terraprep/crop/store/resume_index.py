@@ -26,8 +26,8 @@ class Examined(NamedTuple):
     @classmethod
     def parse(cls, image_id: str, saved: Sequence[Any]) -> "Examined":
         # Version 0.1.0 did not record the scene.
-        scene = SceneId(*saved[2]) if len(saved) > 2 else scene_of_unrecorded(image_id)
-        return cls(saved[0], _outcome(*saved[1]), scene)
+        scene = SceneId._make(saved[2]) if len(saved) > 2 else scene_of_unrecorded(image_id)
+        return cls._make((saved[0], _outcome(*saved[1]), scene))
 
 
 @cache

@@ -10,5 +10,9 @@ def scene_id(capture: str) -> SceneId:
     return SceneId(SENSOR, capture.partition("__")[0], capture)
 
 
+def image_id(scene: SceneId, camera: str) -> str:
+    return f"{scene.name}_{camera}"
+
+
 def is_raw(path: str) -> bool:
     return path.lower().endswith(".bin")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, BinaryIO
 
 from terraprep.dataset.skipped import Skip, printable
-from terraprep.imagery.gantry import names
+from terraprep.imagery.gantry import image_id, names
 from terraprep.imagery.gantry.capture import Capture
 from terraprep.imagery.gantry.folder import NO_TIME, frames_in, scene_in
 from terraprep.imagery.gantry.raw import RawFrame
@@ -153,7 +153,7 @@ class ArchiveScan:
         for camera in self._wanted.cameras:
             held = _Held(self._sizes)
             for frame, _ in frames_in(held, folder, self._names[key], [camera]):
-                capture = Capture(scene, [frame], self._gantry)
+                capture = Capture(scene, image_id(scene, camera), [frame], self._gantry)
                 if capture.image_id not in self._done and frame.path not in self._tried:
                     if isinstance(frame, RawFrame) and frame.has_metadata:
                         held.data[frame.metadata_path] = self._json[frame.metadata_path]

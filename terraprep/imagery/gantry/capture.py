@@ -81,14 +81,11 @@ class Capture(Scene, Input):
     is_small = True
 
     id: SceneId
+    image_id: str
     frames: list[Frame]
     gantry: Gantry
     signature: int | None = None
     has_pixels: bool = True
-
-    @property
-    def image_id(self) -> str:
-        return f"{self.id.name}_{self.frames[0].camera}"
 
     @property
     def path(self) -> str:

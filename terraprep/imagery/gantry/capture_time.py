@@ -6,6 +6,8 @@ from datetime import datetime, timedelta, timezone
 ARIZONA = timezone(timedelta(hours=-7))
 CAPTURE_NAME = re.compile(r"\d{4}-\d\d-\d\d__\d\d-\d\d-\d\d-\d{3}", re.ASCII)
 
+# As `%m/%d/%Y %H:%M:%S`. `strptime` would take a twentieth of the time to plan a month.
+_MONTH_FIRST = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})\s+(\d\d?):(\d\d?):(\d\d?)", re.ASCII)
 _CLOCK_TOLERANCE = timedelta(minutes=1)
 
 
@@ -28,8 +30,9 @@ def name_of(taken: datetime) -> str:
 def check_recorded_time(recorded: str, taken: datetime) -> None:
     """Raises `ValueError` unless a file's own record of the time agrees with its name."""
     try:
-        if "/" in recorded:
-            moment = datetime.strptime(recorded.strip(), "%m/%d/%Y %H:%M:%S")
+        if match := _MONTH_FIRST.fullmatch(recorded.strip()):
+            month, day, year, hour, minute, second = map(int, match.groups())
+            moment = datetime(year, month, day, hour, minute, second)
         else:
             moment = datetime.fromisoformat(recorded.strip())
     except ValueError:

@@ -1,6 +1,5 @@
 """Which frames the files of one folder offer, judged by their names alone."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from terraprep.geometry.camera import Camera
@@ -33,8 +32,9 @@ def frames_in(
     `folder` is relative to `root`, and is empty or ends in a slash.
     """
     yield from _raw_frames(root, folder, names, cameras)
-    present = set(names)
-    for match in filter(None, map(GEOTIFF.fullmatch, names)):
+    geotiffs = list(filter(None, map(GEOTIFF.fullmatch, names)))
+    present = set(names) if geotiffs else ()
+    for match in geotiffs:
         stem, lens, suffix, further_suffix = match.groups()
         for camera in cameras:
             if camera == lens.lower() and not further_suffix:
@@ -48,21 +48,22 @@ def frames_in(
 def _raw_frames(
     root: Files, folder: str, names: Sequence[str], cameras: Sequence[Camera]
 ) -> Iterator[tuple[Frame, list[str]]]:
-    images: dict[str | None, dict[str, str]] = defaultdict(dict)
-    sidecars: dict[str | None, list[str]] = defaultdict(list)
+    images: dict[str | None, dict[str, str]] = {}
+    sidecars: dict[str | None, list[str]] = {}
     for name in names:
         if match := BIN.fullmatch(name):
-            images[match[1]][match[2].lower()] = name
+            images.setdefault(match[1], {})[match[2].lower()] = name
         elif match := METADATA.fullmatch(name):
-            sidecars[match[1]].append(name)
+            sidecars.setdefault(match[1], []).append(name)
     for uuid in images.keys() | sidecars.keys():
-        if images[uuid] and images[uuid].keys().isdisjoint(("left", "right")):
+        lenses = images.get(uuid, {})
+        if lenses and "left" not in lenses and "right" not in lenses:
             continue  # Another sensor's capture, such as <uuid>_ir.bin.
         prefix = f"{uuid}_" if uuid else ""
         for camera in cameras:
-            image = images[uuid].get(camera)
+            image = lenses.get(camera)
             path = folder + (image or f"{prefix}{camera}.bin")
-            for sidecar in sidecars[uuid] or [""]:
+            for sidecar in sidecars.get(uuid, [""]):
                 metadata = folder + (sidecar or f"{prefix}metadata.json")
                 frame = RawFrame(root, path, camera, metadata, bool(image), bool(sidecar))
                 yield frame, [name for name in (image, sidecar) if name]

@@ -3,12 +3,11 @@
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from datetime import date, timedelta
 
 from terraprep.dataset.skipped import Skip
-from terraprep.imagery.gantry import names, scene_id
+from terraprep.imagery.gantry import image_id, names, scene_id
 from terraprep.imagery.gantry.capture import Capture, Gantry
 from terraprep.imagery.gantry.capture_time import CAPTURE_NAME
 from terraprep.imagery.gantry.folder import NO_TIME, frames_in, scene_in
@@ -22,20 +21,12 @@ from terraprep.storage.source import File, Folder, Source
 _PREFERENCE = (RawFrame, GeoTiffFrame, AbsentFrame)
 
 
-@dataclass(slots=True)
-class _Copies:
-    scene: SceneId
-    frames: list[Frame] = field(default_factory=list)
-    signature: int = 0  # Changes when one of their files is added, removed or rewritten.
-    has_image: bool = False
-
-
 class FrameLister:
     """Collects what belongs to the gantry while the sources are walked."""
 
-    def __init__(self, wanted: Wanted) -> None:
-        self._wanted = wanted
-        self._copies: dict[tuple[str, str], _Copies] = {}  # By capture and lens.
+    def __init__(self, wanted: Wanted, gantry: Callable[[], Gantry]) -> None:
+        self._wanted, self._gantry = wanted, gantry
+        self._captures: dict[str, Capture] = {}
         self._outside: set[SceneId] = set()
         self.archives: list[File] = []
         self.other_archives = 0  # Outside the dates.
@@ -43,7 +34,7 @@ class FrameLister:
 
     @property
     def found(self) -> int:
-        return len(self._copies)
+        return len(self._captures)
 
     @property
     def other_days(self) -> Counter[str]:
@@ -78,13 +69,9 @@ class FrameLister:
                 others.append(name)
         return others
 
-    def captures(self, gantry: Gantry) -> Iterator[Capture]:
-        """Yields the captures in order of time, each with its preferred copy first."""
-        for key in sorted(self._copies):
-            copies = self._copies.pop(key)
-            if len(copies.frames) > 1:
-                copies.frames.sort(key=lambda frame: (_PREFERENCE.index(type(frame)), frame.path))
-            yield Capture(copies.scene, copies.frames, gantry, copies.signature, copies.has_image)
+    def captures(self) -> list[Capture]:
+        """Returns the captures in order of time, each with its preferred copy first."""
+        return [self._captures[image] for image in sorted(self._captures)]
 
     def _add_frame(self, frame: Frame, folder: Folder, files: list[str]) -> None:
         has_image = frame.path[len(folder.path) :] in files
@@ -93,11 +80,20 @@ class FrameLister:
             self.unusable.append(Skip(frame.path, NO_TIME))
         if scene is None or not self._is_wanted(scene):
             return
-        copies = self._copies.setdefault((scene.name, frame.camera), _Copies(scene))
-        copies.frames.append(frame)
-        copies.has_image |= has_image
+        # The signature changes when one of the files is added, removed or rewritten.
+        signature = 0
         for file in files:
-            copies.signature += zlib.crc32(os.fsencode(f"{file}/{folder.version(file)}"))
+            signature += zlib.crc32(f"{file}/{folder.version(file)}".encode(errors="replace"))
+        image = image_id(scene, frame.camera)
+        if capture := self._captures.get(image):
+            capture.frames.append(frame)
+            capture.frames.sort(key=lambda frame: (_PREFERENCE.index(type(frame)), frame.path))
+            capture.signature = (capture.signature or 0) + signature
+            capture.has_pixels |= has_image
+        else:
+            self._captures[image] = Capture(
+                scene, image, [frame], self._gantry(), signature, has_image
+            )
 
     def _add_archive(self, archive: File) -> None:
         """Keeps an archive unless its name says that it is of other days."""

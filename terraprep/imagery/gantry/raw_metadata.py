@@ -97,7 +97,10 @@ def _scan(gantry: _Section) -> str | None:
 
 
 def _first(section: _Section, *keys: str) -> Any:
-    return next((section[key] for key in keys if key in section), None)
+    for key in keys:
+        if key in section:
+            return section[key]
+    return None
 
 
 def _section(parent: _Section, *keys: str) -> _Section:
