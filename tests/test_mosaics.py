@@ -95,7 +95,7 @@ def test_a_dark_plot_stays_darker_and_white_can_be_named(plots, source, out, tmp
         return np.where(bands[0] == 1, 400, 4000).astype(np.uint16)[None].repeat(3, 0)
 
     Trial().write_mosaic(source / "flight.tif", change)
-    assert "4095 in flight.tif" in crop_plots(plots, source, out, *PNG)
+    assert "uint16, 0 to 4095" in crop_plots(plots, source, out, *PNG)
     assert (pixels(out)["1"].max(), pixels(out)["2"].min()) == (25, 249)
     crop_plots(plots, source, tmp_path / "named", *PNG, "--white", 8000)
     assert pixels(tmp_path / "named")["2"].max() in (127, 128)
@@ -151,11 +151,22 @@ def test_bands_are_taken_by_their_tags(plots, source, out):
         ("20210617_rgb.tif", {}, (), 17),
         ("17.06.2021/ortho.tif", {}, (), 17),
         ("17Jun2021.tif", {}, (), 17),
-        ("ortho.tif", {"TIFFTAG_DATETIME": "2021:06:17 10:00:00"}, (), 17),
+        ("ortho.tif", {"TIFFTAG_DATETIME": "2021:06:17 10:00:00"}, (), None),
         ("2021-06-17.tif", {"TIFFTAG_DATETIME": "2021:06:25 10:00:00"}, (), 17),
         ("2021-06-17.tif", {}, ("--date", "2021-06-18"), 18),
         ("ortho.tif", {}, ("--date", "ortho=2021-06-18"), 18),
         ("06-07-2021.tif", {}, (), None),
+        ("06-07-2021.tif", {"TIFFTAG_DATETIME": "2021:06:07 10:00:00"}, (), None),
+        ("06-07-2021.tif", {}, ("--date-format", "%m-%d-%Y"), 7),
+        ("2021-06-07/06-07-2021.tif", {}, (), 7),
+        ("06172021_ortho.tif", {}, (), 17),
+        ("ortho.tif", {"ACQUISITION_DATE": "2021-06-17"}, (), 17),
+        ("2021-06-17/wheat2021-1-2.tif", {}, (), 17),
+        ("2021-06-17/Marshall_2_2021.tif", {}, (), 17),
+        ("ortho_2021_3_14.tif", {}, (), None),
+        ("DAP_41_2021_farm_06-17.tif", {}, ("--date-format", "%Y_farm_%m-%d"), 17),
+        ("2021/6/9/ortho.tif", {}, ("--date-format", "%Y/%m/%d"), 9),
+        ("june/ortho.tif", {}, ("--date", "june/*=2021-06-18"), 18),
         ("ortho_40.tif", {}, (), None),
     ],
 )
@@ -189,24 +200,12 @@ def test_a_corrected_mosaic_replaces_its_crops_and_an_undated_one_is_refused(
     assert "a new flight or a correction" in said
 
 
-def test_another_tile_under_the_same_name_adds_to_the_first(plots, source, out):
-    for rows_kept in (slice(100), slice(-100, None)):
-        bands, transform = Trial().picture()
-        tile = np.zeros_like(bands)  # Fill that the file does not declare.
-        tile[:, rows_kept] = bands[:, rows_kept]
-        crop_plots(plots, write_raster(source / "2021-06-17.tif", tile, transform), out, *PNG)
-    assert [
-        (row["plot"], pixels(out)[row["plot"]][..., 0].min())
-        for row in sorted(rows(out), key=lambda row: row["plot"])
-    ] == [(str(n), n) for n in range(1, 7)]
-
-
 def test_a_mosaic_that_moves_keeps_its_date_and_is_cropped_once(plots, source, out):
     path = Trial().write_mosaic(source / "june/ortho.tif")
     crop_plots(plots, path, out, "--date", "2021-06-17")
     crop_plots(plots, source, out)
     path.rename(source / "renamed.tif")
-    assert "6 crops of" in crop_plots(plots, source, out)
+    assert "replaces the 6 crops" in crop_plots(plots, source, out)
     assert [row["date"] for row in rows(out)] == [date(2021, 6, 17)] * 6
 
 

@@ -321,3 +321,33 @@ def test_a_folder_that_is_not_ours_is_left_alone(source, out, file, text, messag
     (out / file).write_text(text)
     assert message in crop(source, out, fails=True)
     assert [(path.name, path.read_text()) for path in out.iterdir()] == [(file, text)]
+
+
+def test_ctrl_c_at_any_rename_leaves_a_dataset_that_agrees_with_itself(
+    source, tmp_path, monkeypatch
+):
+    write_scan(source, 4)
+    real_replace = os.replace
+    for stop in range(4, 16):
+        renames, out = iter(range(1000)), tmp_path / f"at {stop}"
+
+        def replace(*paths, renames=renames, stop=stop):
+            if next(renames) == stop:
+                raise KeyboardInterrupt
+            real_replace(*paths)
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(os, "replace", replace)
+            crop_frames(season_recipe(4, size=32), source, out, workers=1)
+        counted = sum(c["images"] for c in info(out)["counts"].values()) if out.exists() else 0
+        assert counted == len(rows(out)) == len(list(out.glob("t*/*/*.jpg")))
+
+
+def test_a_synthetic_frame_among_real_ones_is_refused_in_any_batch(source, out):
+    path = sidecar(write_scan(source, 24)[0])
+    metadata = json.loads(path.read_text())
+    metadata["lemnatec_measurement_metadata"]["user_given_metadata"] = {"synthetic": "true"}
+    path.write_text(json.dumps(metadata))
+    for options in (["--dry-run"], []):
+        assert "holds synthetic ones" in crop(source, out, "--size", 32, *options, fails=True)
+    assert not out.exists()

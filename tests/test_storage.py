@@ -14,6 +14,7 @@ from archive import HEIGHT, WIDTH, Capture, rewrite
 from helpers import (
     BORDER_PLOT,
     TEST_PLOT,
+    TRAIN_PLOT,
     contents,
     crop,
     crop_plots,
@@ -28,6 +29,7 @@ from loopback_files import FileServer
 from moto.server import ThreadedMotoServer
 from trial import Trial
 
+from terraprep.crop import task
 from terraprep.imagery.gantry import archive_scan
 from terraprep.storage import remote
 
@@ -110,6 +112,19 @@ def test_no_crop_of_a_corrupt_archive_is_kept(scan, source, out, damage):
         (source / "scan.tar").write_bytes(data[:-12_000_000].ljust(len(data), b"\0"))
     assert "could not be read to their end" in crop(source, out, *SMALL, fails=True)
     assert not list(out.rglob("*.jpg"))
+
+
+@pytest.mark.parametrize("plot", [TRAIN_PLOT, BORDER_PLOT])
+def test_a_raw_copy_later_in_an_archive_takes_the_geotiffs_place(
+    source, out, tmp_path, monkeypatch, plot
+):
+    monkeypatch.setattr(task, "_REPORT_EVERY_S", 1000)  # So that both come in one batch.
+    Capture.over(TEST_PLOT, name()).write_geotiff(tmp_path / "frames")
+    Capture.over(plot, name()).write_raw(tmp_path / "frames")
+    Capture.over(TEST_PLOT, name(1)).write_raw(tmp_path / "frames")
+    crop(pack(tmp_path / "frames", source / "scan.tar"), out, *SMALL)
+    crop(tmp_path / "frames", tmp_path / "clean", *SMALL)
+    assert contents(out) == contents(tmp_path / "clean")
 
 
 def test_a_raw_frame_with_a_hole_is_damaged(source, out):

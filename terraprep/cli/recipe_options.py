@@ -26,7 +26,9 @@ def recipe_options(*groups: Group) -> Callable[[Command], Command]:
             command = click.option(
                 f"--{option.flag}",
                 option.name,
-                type=next(filter(option.holds, (int, float)), str),
+                type=next(filter(option.holds, (int, float, bool)), str),
+                is_flag=option.holds(bool),
+                default=None,
                 multiple=option.repeats,
                 metavar=option.metavar,
                 help=f"{option.help} May be repeated." if option.repeats else option.help,

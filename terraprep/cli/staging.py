@@ -101,5 +101,5 @@ def _crop_command(context: click.Context) -> list[str]:
         is_typed = context.get_parameter_source(name) is ParameterSource.COMMANDLINE
         if is_typed and name not in ("dry_run", "source"):
             for value in context.params[name] if option.multiple else [context.params[name]]:
-                words += [option.opts[0], str(value)]
+                words += [option.opts[0]] if value is True else [option.opts[0], str(value)]
     return words

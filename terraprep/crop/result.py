@@ -33,6 +33,7 @@ class Result:
     skips: list[Skip] = field(default_factory=list)
     was_damaged: bool = False  # In any of its copies, even if another gave a crop.
     signature: int | None = None  # Its input's.
+    figures: list[float] | None = None  # For the check on the labels.
 
 
 @dataclass(slots=True)
@@ -43,4 +44,5 @@ class Batch:
     stream: str | None = None  # The key of the stream that they are from.
     ending: Ending | None = None
     is_partial: bool = False
+    is_checked_first: bool = False
     id: str = field(default_factory=lambda: uuid.uuid4().hex)

@@ -77,4 +77,4 @@ def _run(
                         on_progress(done, total)
             if has_streams:
                 on_progress(done, done)
-            return summarise(imagery, store.finish(imagery), folder if is_dry else None)
+            return summarise(imagery, store.finish(), folder if is_dry else None)

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from terraprep.crop.store.store import Tally
 from terraprep.dataset.archive_days import ArchiveDay, as_note
+from terraprep.dataset.flights import Flight
 from terraprep.dataset.info import SplitCounts
+from terraprep.dataset.label_check import LabelCheck, require_trusted
 from terraprep.dataset.skipped import Skip
 from terraprep.errors import NothingToCrop, TerraprepError
 from terraprep.field.plot import Field, Plot
@@ -39,6 +41,8 @@ class Summary:
     new_bytes: int
     skipped: list[Skip]
     archive_days: dict[str, ArchiveDay]
+    flights: list[Flight]
+    label_check: LabelCheck | None  # None in a dry run.
     notes: list[str]
 
 
@@ -57,6 +61,11 @@ def summarise(imagery: Imagery, tally: Tally, still_to_write: Path | None) -> Su
     fates = Counter(each.outcome.fate for each in tally.examined)
     if not fates[Fate.CROPPED]:
         raise _no_crop(imagery, tally, fates)
+    require_trusted(
+        tally.label_check,
+        "The crops are kept, but until then publish and training refuse the dataset. A mended "
+        "command needs a new --out.",
+    )
     recipe = imagery.recipe
     notes = [*recipe.notes, *imagery.notes, *_coverage_notes(recipe.field, tally), *tally.notes]
     if still_to_write:
@@ -70,6 +79,8 @@ def summarise(imagery: Imagery, tally: Tally, still_to_write: Path | None) -> Su
         new_bytes=tally.new_bytes,
         skipped=tally.skipped,
         archive_days=tally.archive_days,
+        flights=tally.flights,
+        label_check=tally.label_check,
         notes=notes + as_note(tally.archive_days),
     )
 
@@ -77,7 +88,7 @@ def summarise(imagery: Imagery, tally: Tally, still_to_write: Path | None) -> Su
 def _no_crop(imagery: Imagery, tally: Tally, fates: Counter[Fate]) -> TerraprepError:
     """Returns the error that says what was seen in place of any crop."""
     recipe, other_days = imagery.recipe, tally.other_days
-    unselected = {plot for _, (fate, plot), _ in tally.examined if fate is Fate.NOT_SELECTED}
+    unselected = {plot for _, (fate, plot), *_ in tally.examined if fate is Fate.NOT_SELECTED}
     reasons = [f"{path}: {reason}" for path, reason in tally.skipped]
     examples = {
         Fate.NOT_SELECTED: [_shown(p) for n, p in enumerate(recipe.field.plots) if n in unselected],

@@ -28,6 +28,7 @@ class Task:
         batch, due = Batch([]), time.monotonic() + _REPORT_EVERY_S
         for each in self.inputs:
             batch.stream = each.key if each.is_stream else None
+            batch.is_checked_first = each.is_checked_first
             for found in self._cut_all(each):
                 if isinstance(found, Ending):
                     batch.ending = found
@@ -64,8 +65,8 @@ class Task:
 
     def _cut(self, scene: Scene) -> list[Result]:
         planned = scene.plan()
-        views = [view for view in planned if isinstance(view, View)]
         results = [_rejection(scene, each) for each in planned if isinstance(each, Rejected)]
+        views = [view for view in planned if isinstance(view, View)]
         is_read = views and self.stager.folder
         rasters: Iterator[Raster | Rejected | None] = (
             scene.read(views) if is_read else iter([None] * len(views))
@@ -73,11 +74,12 @@ class Task:
         for view, raster in zip(views, rasters, strict=True):
             if isinstance(raster, Rejected):
                 results.append(_rejection(scene, raster))
-            else:
-                crop, outcome = self.stager.crop(view, raster), Outcome(Fate.CROPPED, view.plot)
-                results.append(
-                    Result(view.image_id, scene.id, printable(scene.path), outcome, crop)
-                )
+                continue
+            outcome = Outcome(Fate.CROPPED if view.is_kept else Fate.ONLY_MEASURED, view.plot)
+            result = Result(view.image_id, scene.id, printable(scene.path), outcome)
+            result.crop = self.stager.crop(view, raster) if view.is_kept else None
+            result.figures = raster.figures if raster else None
+            results.append(result)
         return results
 
 

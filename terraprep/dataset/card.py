@@ -8,6 +8,7 @@ from typing import Any
 
 from terraprep.dataset.archive_days import day_lines, verdict
 from terraprep.dataset.files import CARD, replace_file
+from terraprep.dataset.flights import HEADINGS, flight_rows
 from terraprep.dataset.info import DatasetInfo
 from terraprep.dataset.schema import CARRIED, COLUMNS, IMPORT_COLUMNS
 
@@ -58,6 +59,11 @@ def card_body(info: DatasetInfo, sections: Mapping[str, Sequence[str]], picture:
         picture,
         markdown_table(("Split", "Images", "Known plots", "Classes with images"), counts),
     ]
+    if info.finished and info.label_check:
+        blocks += ["## Check of the labels", escaped(str(info.label_check))]
+    if info.flights:
+        rows = ([*map(escaped, row)] for row in flight_rows(info.flights))
+        blocks += ["## Flights", markdown_table(HEADINGS, rows)]
     if info.finished and (days := info.archive_days):
         blocks += ["## Days", verdict(days), _bullets(day_lines(days))]
     for title, section in {**sections, **closing}.items():

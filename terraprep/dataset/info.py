@@ -13,6 +13,8 @@ import pyarrow as pa
 
 from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.files import INFO, SPLITS, replace_file
+from terraprep.dataset.flights import Flight
+from terraprep.dataset.label_check import LabelCheck
 from terraprep.errors import TerraprepError
 
 FORMAT_VERSION = 1
@@ -58,6 +60,8 @@ class DatasetInfo:
     classes: list[str]
     recipe: dict[str, Any]
     archive_days: dict[str, ArchiveDay] = field(default_factory=dict)
+    flights: list[Flight] = field(default_factory=list)
+    label_check: LabelCheck | None = None
 
     @property
     def images(self) -> int:
@@ -105,6 +109,9 @@ def read_info(path: Path) -> DatasetInfo:
         document["counts"] = {split: SplitCounts(**document["counts"][split]) for split in SPLITS}
         days = document.get("archive_days", {})
         document["archive_days"] = {day: ArchiveDay(**counts) for day, counts in days.items()}
+        document["flights"] = list(map(Flight.parse, document.get("flights", ())))
+        if check := document.get("label_check"):
+            document["label_check"] = LabelCheck(**check)
         known = document.keys() & {key.name for key in fields(DatasetInfo)}
         return DatasetInfo(**{key: document[key] for key in known})
     except (AttributeError, ValueError, LookupError, TypeError, RecursionError):

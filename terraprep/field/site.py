@@ -32,6 +32,7 @@ class Site:
     licence: str | None = None
     sown: date | None = None  # Outside `sown` and `ends`, other crops grew in the same plots.
     ends: date | None = None
+    map_crs: str | None = None  # The one that the plots were drawn in, if it is not on WGS 84.
     shift: str | None = None
     rig: Rig | None = None  # Without it, the field takes no gantry frames.
     archive_days: Mapping[str, int] = field(default_factory=dict)  # Published captures by date.
@@ -68,7 +69,7 @@ class Site:
 
     def constants(self) -> dict[str, Any]:
         """Returns the built-in figures that decide the pixels, as `dataset.json` records them."""
-        return {"rig": self.rig, "grid": None}
+        return {"rig": self.rig, "grid": None} | ({"map_crs": self.map_crs} if self.map_crs else {})
 
     def introduction(self, options: "Options", labelled: str, synthetic: bool) -> str:
         """Returns the card's first paragraph, less its opening words."""

@@ -1,7 +1,7 @@
 """A plot's own axes, and the raster pixels that lie along them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -64,6 +64,24 @@ class TurnedWindow:
         first = in_pixels[0] + (lengths_m / step_m - (counts - 1)) / 2 @ steps
         (x, y), (across, down) = first.tolist(), map(tuple, steps.tolist())
         return cls((x, y), across, down, int(counts[0]), int(counts[1]), step_m)
+
+    def middle(self, most_px: int) -> "TurnedWindow":
+        """Returns an upright window of whole raster pixels at this one's middle."""
+        width, height = (int(np.clip(px, 1, most_px)) for px in (self.width, self.height))
+        left, top = (self.corners.mean(axis=0) - (width / 2, height / 2)).round().tolist()
+        return TurnedWindow((left + 0.5, top + 0.5), (1, 0), (0, 1), width, height, 0)
+
+    def rows(self, rows: range) -> "TurnedWindow":
+        """Returns the window of some of this one's rows."""
+        x, y = np.add(self.first, np.multiply(self.down, rows.start)).tolist()
+        return replace(self, first=(x, y), height=len(rows))
+
+    def mapped(self, here: Points, there: Points) -> "TurnedWindow":
+        """Returns the same samples in another raster, given three points in each of the two."""
+        linear = np.linalg.solve(here[1:] - here[0], there[1:] - there[0])
+        x, y = (there[0] + (self.first - here[0]) @ linear).tolist()
+        across, down = map(tuple, (np.array([self.across, self.down]) @ linear).tolist())
+        return replace(self, first=(x, y), across=across, down=down)
 
     @property
     def corners(self) -> Points:

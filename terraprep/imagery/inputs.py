@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, ClassVar, NamedTuple
 
+from terraprep.dataset.flights import Flight
 from terraprep.dataset.skipped import Skip
 from terraprep.imagery.scene import Scene
 
@@ -22,12 +23,23 @@ class Ending:
     is_corrupt: bool  # So that what was cut from it may be wrong.
 
 
+class StoredScene(NamedTuple):
+    """What a dataset's rows say about one scene."""
+
+    sensor: str
+    path: str
+    day: str | None
+    plots: frozenset[str]
+
+
 class Earlier(NamedTuple):
     """What the earlier runs into a dataset have recorded about their inputs."""
 
     folder: str = ""
     dates: Mapping[str, date] = {}  # Those that the user gave, by the scene's name.
     facts: Mapping[str, Sequence[Any]] = {}  # Each input's, by its key.
+    flights: Sequence[Flight] = ()
+    scenes: Callable[[], Mapping[str, StoredScene]] = dict  # By name. A season has very many.
 
 
 class Input(ABC):
@@ -36,7 +48,8 @@ class Input(ABC):
     __slots__ = ()
     is_small: ClassVar[bool] = False  # So that several make up one task.
     is_stream: ClassVar[bool] = False  # It must be read, from start to end, to know what it holds.
-    signature: int | None = None  # Changes when its files do. None if its `key` does instead.
+    is_checked_first: ClassVar[bool] = False  # Its crops wait for the check on the labels.
+    signature: int | None = None  # Changes when its files do. With None, what is done stays done.
     has_pixels: bool = True  # False when only its metadata is there.
     key: str = ""  # The name of its own record in the resume index, if it needs one.
     facts: Sequence[Any] = ()  # What that record keeps for later runs, as plain JSON.

@@ -11,8 +11,8 @@ from terraprep.imagery.gantry.capture import Capture
 from terraprep.imagery.gantry.frame import NotAFrame
 from terraprep.imagery.gantry.preview import frame_backdrop, frame_samples
 from terraprep.imagery.inputs import Earlier
-from terraprep.imagery.mosaic.flight import Flight
 from terraprep.imagery.mosaic.preview import mosaic_backdrop, mosaic_samples
+from terraprep.imagery.mosaic.tile import Tile
 from terraprep.imagery.pictures import Backdrop, Sample
 from terraprep.imagery.scene import Damaged
 from terraprep.imagery.search import Imagery, find_imagery, open_sources
@@ -25,8 +25,8 @@ from terraprep.wording import in_brief
 def samples(imagery: Imagery, workers: int, on_progress: OnProgress) -> Iterator[Sample]:
     """Yields patches from each mosaic, and from the frames of a few days."""
     field, inputs = imagery.recipe.field, imagery.inputs
-    if flights := [each for each in inputs if isinstance(each, Flight)]:
-        yield from mosaic_samples(field, flights, on_progress)
+    if tiles := [each for each in inputs if isinstance(each, Tile)]:
+        yield from mosaic_samples(field, tiles, on_progress)
     if frames := [each for each in inputs if isinstance(each, Capture | Archive)]:
         yield from frame_samples(field, frames, workers, on_progress)
 
@@ -40,9 +40,9 @@ def backdrop(recipe: Recipe, image: PathLike, around: str | None) -> Backdrop:
     if is_frame:
         recipe = recipe.changed(camera="both")
     sources = open_sources(recipe, (folder or ".") if is_frame else image)
-    scenes: list[Capture | Flight] = []
+    scenes: list[Capture | Tile] = []
     for each in find_imagery(recipe, sources, Earlier(), ignore_progress).inputs:
-        if isinstance(each, Flight):
+        if isinstance(each, Tile):
             scenes.append(each)
         elif isinstance(each, Capture):
             frames = [frame for frame in each.frames if not is_frame or frame.path.endswith(name)]
@@ -54,7 +54,7 @@ def backdrop(recipe: Recipe, image: PathLike, around: str | None) -> Backdrop:
             "an archive."
         )
     try:
-        if isinstance(scene := scenes[0], Flight):
+        if isinstance(scene := scenes[0], Tile):
             return mosaic_backdrop(recipe.field, scene, around)
         if around:
             raise TerraprepError("--around is for a mosaic. Leave it out for a frame.")

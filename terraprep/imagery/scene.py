@@ -39,6 +39,7 @@ class Fate(StrEnum):
     OUT_OF_VIEW = "with too little of the plot in view"
     NOT_A_FRAME = "of another product"
     DAMAGED = "damaged or missing"
+    ONLY_MEASURED = "measured only to check the labels"
 
     @property
     def is_sound(self) -> bool:
@@ -73,6 +74,7 @@ class View:
     taken: date | None  # With the time, if that is known.
     flags: list[str] = field(default_factory=list)
     columns: dict[str, Any] = field(default_factory=dict)  # Any more that the sensor gives.
+    is_kept: bool = True  # If not, it is read only for its figures.
 
 
 class Rejected(NamedTuple):
@@ -90,6 +92,7 @@ class Raster:
     values: Values
     missing: Mask | None = None  # Where there is no data. None if there is data everywhere.
     white: float = 255  # The value that becomes 255 in an 8-bit picture.
+    figures: list[float] | None = None  # For the check on the labels, if the scene measures them.
 
     @cached_property
     def rgb(self) -> Pixels:
@@ -102,6 +105,12 @@ class Raster:
         if values.dtype.kind != "u":
             values = values.clip(0, self.white if values.dtype.kind == "f" else None)
         return cast(Pixels, cv2.convertScaleAbs(values, alpha=255 / self.white))
+
+    @cached_property
+    def blank(self) -> Mask:
+        """Returns where the picture is pure black or white, as missing pixels and fill are."""
+        sums = self.rgb.sum(axis=2, dtype=np.uint16)
+        return cast(Mask, (sums == 0) | (sums == 3 * 255))
 
 
 class Scene(ABC):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
+from terraprep.dataset.flights import Flight
 from terraprep.dataset.skipped import Skip, printable
 from terraprep.errors import TerraprepError
 from terraprep.imagery.gantry import names
@@ -14,16 +15,21 @@ from terraprep.imagery.gantry.capture import Gantry
 from terraprep.imagery.gantry.capture_time import CAPTURE_NAME
 from terraprep.imagery.gantry.listing import FrameLister
 from terraprep.imagery.inputs import Earlier, Input
-from terraprep.imagery.mosaic.names import is_raster
+from terraprep.imagery.mosaic.names import NO_WORLD_FILE, is_called, is_raster, why_unread
 from terraprep.imagery.sensors import scene_named_in
 from terraprep.parallel import OnProgress
 from terraprep.recipe.options import PathLike
 from terraprep.recipe.recipe import Recipe
 from terraprep.storage.locate import locate
 from terraprep.storage.source import File, Folder, Source
-from terraprep.wording import first_few, in_brief
+from terraprep.wording import first_few
 
 Sources = PathLike | Sequence[PathLike] | None
+
+_MOST_PHOTOGRAPHS_NAMED = 10  # In one folder. A flight's originals come in hundreds.
+_A_PRODUCT = "it is named as a product of the gantry is, and is not a frame"
+_A_PRODUCTS_FOLDER = "the folder is named as a product of the gantry is, so it is not read"
+_NOT_FROM_ARCHIVES = "archives are read only for gantry frames, with --shift; unpack it"
 
 
 @dataclass(slots=True)
@@ -35,6 +41,7 @@ class Imagery:
     inputs: list[Input] = field(default_factory=list)
     other_days: Counter[str] = field(default_factory=Counter)  # Captures outside the dates.
     unusable: list[Skip] = field(default_factory=list)  # Files that belong to no input.
+    flights: list[Flight] | None = None  # All the dataset's, if the source has any mosaic.
     notes: list[str] = field(default_factory=list)
     folders: set[str] = field(default_factory=set)  # Those listed, apart from a scene's own.
     files: set[str] = field(default_factory=set)  # The archives and rasters, usable or not.
@@ -68,42 +75,46 @@ def find_imagery(
 ) -> Imagery:
     """Lists the sources, and returns their inputs. It is an error if they have none."""
     found = Imagery(recipe.changed(dates={}), ", ".join(source.location() for source in sources))
+    site = recipe.field.site
     # Only a source with frames needs the gantry, which a user's field may not have.
     gantry = cache(partial(Gantry.over, recipe.field, recipe.options.margin))
-    frames, rasters = FrameLister(recipe.wanted, gantry), list[File]()
+    frames, rasters, unread = FrameLister(recipe.wanted, gantry), list[File](), list[Skip]()
     for source in dict.fromkeys(sources):
         for folder in source.walk(frames.should_enter):
             _note_folder(found, folder)
             if others := frames.add(source, folder):
-                rasters += _rasters(source, folder, others)
+                rasters += _rasters(source, folder, others, unread)
             on_progress(frames.found, None)
-    products = [file.path for file in rasters if names.is_gantry_product(file.path)][:10]
+    products = [file.path for file in rasters if names.is_gantry_product(file.path)]
     rasters = _distinct(file for file in rasters if not names.is_gantry_product(file.path))
     archives, found.other_days = _distinct(frames.archives), frames.other_days
-    unusable = found.unusable + frames.unusable
-    found.unusable = sorted({Skip(printable(path), reason) for path, reason in unusable})
+    found.files = {printable(file.path) for file in archives + rasters}
+    found.unusable += frames.unusable
+    archives, rasters = (_not_ignored(files, recipe, found) for files in (archives, rasters))
 
-    if rasters and recipe.field.site.takes_mosaics:
-        from terraprep.imagery.mosaic.flights import find_flights  # GDAL is slow to load.
+    if rasters and site.takes_mosaics:
+        from terraprep.imagery.mosaic.flights import Flights  # GDAL is slow to load.
 
-        flights = find_flights(recipe, rasters, earlier)
-        found.recipe = recipe.changed(dates=flights.dates)
-        found.inputs += flights.usable
+        flights = Flights(recipe, rasters, earlier)
+        found.recipe, found.flights = recipe.changed(dates=flights.given_dates), flights.record
+        found.inputs += flights.tiles
         found.unusable += flights.unusable
         found.notes += flights.notes
-    if found.inputs and products:
-        paths = in_brief(products)
-        found.notes.append(f"Passed over, since they are named as the gantry's are: {paths}.")
-    if found.inputs and archives and not recipe.field.site.rig:
-        paths, archives = in_brief(archive.path for archive in archives), []
-        found.notes.append(f"Archives are read for gantry frames, with --shift. Not: {paths}.")
+    if found.inputs and not site.rig:
+        unread += (Skip(file.path, _NOT_FROM_ARCHIVES) for file in archives)
+        archives = []
+    # Among frames, the gantry's other products are expected, and far too many to name.
+    if site.takes_mosaics and (found.inputs or not (archives or frames.found)):
+        found.unusable += (skip for skip in unread if not _is_ignored(skip.path, skip.path, recipe))
+        found.unusable += (Skip(path, _A_PRODUCT) for path in products if not frames.found)
+        found.unusable += (Skip(f"{name}/", _A_PRODUCTS_FOLDER) for name in frames.other_products)
+        products = []
+    found.unusable = sorted({Skip(printable(path), reason) for path, reason in found.unusable})
     streams = [Archive.at(file, gantry(), recipe.wanted) for file in archives]
     found.inputs = [*streams, *found.inputs, *frames.captures()]
-
-    found.files = {printable(file.path) for file in archives + rasters}
     if not found.inputs:
-        reasons = [f"{path}: it is a product of the gantry, not a frame" for path in products]
-        if rasters and not recipe.field.site.takes_mosaics:
+        reasons = [f"{path}: {_A_PRODUCT}" for path in products[:10]]
+        if rasters and not site.takes_mosaics:
             reasons.append(f"{rasters[0].path}: a mosaic is cut only with --plots")
         raise _nothing_found(found, frames.other_archives, reasons)
     return found
@@ -119,13 +130,35 @@ def _note_folder(found: Imagery, folder: Folder) -> None:
             found.unusable.append(Skip(path, reason))
 
 
-def _rasters(source: Source, folder: Folder, candidates: list[str]) -> Iterable[File]:
-    for name in candidates:
-        is_named_alone = source.location(folder.path + name) == source.location()
-        if is_raster(name, None if is_named_alone else folder.names):
+def _rasters(source: Source, folder: Folder, others: list[str], unread: list[Skip]) -> list[File]:
+    """Returns the rasters among a folder's files. Any other imagery is added to `unread`."""
+    rasters, photographs, present = [], [], set(folder.names)
+    for name in others:
+        path = folder.path + name
+        if is_raster(name, None if source.location(path) == source.location() else present):
             stem = name.rpartition(".")[0]
             beside = tuple(other for other in folder.names if other.startswith(stem))
-            yield File(source, folder.path + name, beside)
+            rasters.append(File(source, path, beside))
+        elif (reason := why_unread(name)) == NO_WORLD_FILE:
+            photographs.append(path)
+        elif reason:
+            unread.append(Skip(path, reason))
+    if len(photographs) > _MOST_PHOTOGRAPHS_NAMED:
+        reason = f"like {len(photographs) - 1:,} more pictures in its folder, {NO_WORLD_FILE}"
+        unread.append(Skip(photographs[0], reason))
+    else:
+        unread += (Skip(path, NO_WORLD_FILE) for path in photographs)
+    return rasters
+
+
+def _not_ignored(files: list[File], recipe: Recipe, found: Imagery) -> list[File]:
+    ignored = {file for file in files if _is_ignored(file.location, file.path, recipe)}
+    found.unusable += (Skip(file.path, "it is left out by --ignore") for file in ignored)
+    return [file for file in files if file not in ignored]
+
+
+def _is_ignored(location: str, path: str, recipe: Recipe) -> bool:
+    return any(is_called(location, path, text) for text in recipe.options.ignore)
 
 
 def _distinct(files: Iterable[File]) -> list[File]:

@@ -35,7 +35,7 @@ def manifest_recipe(manifest: PathLike, **options: Any) -> Recipe:
 
 def make_recipe(manifest: PathLike | None = None, **given: Any) -> Recipe:
     """Returns the recipe for any options. None stands for an option that was not given."""
-    stored = None
+    stored, scales = None, dict[str, float]()
     if manifest is not None:
         listed, stored = read_manifest(_existing(Path(manifest), "manifest"))
         given = listed | only_given(given)
@@ -49,13 +49,16 @@ def make_recipe(manifest: PathLike | None = None, **given: Any) -> Recipe:
                 "instead."
             )
         field, notes = stored_field(stored, site, offset), list[str]()
+        files = (file for flight in stored.info.flights for file in flight.files)
+        if options.white == stored.info.recipe["white"]:
+            scales = {file.values: file.white for file in files if file.values and file.white}
     else:
         field, notes = site.field_for(options)
         field = replace(field, layout=field.layout.moved(*offset))
     _check_margin(options.margin, field)
     options, more = site.completed(options)
     options = options.changed(margin=abs(options.margin), offset=offset if any(offset) else None)
-    return Recipe(field, options, (*notes, *more))
+    return Recipe(field, options, (*notes, *more), scales)
 
 
 def _checked(options: Options) -> Options:

@@ -37,7 +37,8 @@ class Option(Generic[Given, Value]):
     for_own_map: bool = False  # A season has it built in.
     chooses_plots: bool = False  # So it cannot change the plots of a stored dataset.
     relabels: bool = False  # So a season's built-in labels and split are made again.
-    recorded: Literal["no", "fixed", "may change"] = "no"  # In `dataset.json`.
+    # In `dataset.json`. An option that is recorded "if given" may change between runs too.
+    recorded: Literal["no", "fixed", "may change", "if given"] = "no"
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, self.flag = name, self.flag or name.replace("_", "-")

@@ -6,14 +6,14 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Self, dataclass_transform
 
 from terraprep.errors import TerraprepError
 from terraprep.recipe.option import Option
-from terraprep.tables.dates import parse_date_option
+from terraprep.tables.dates import is_date_format, parse_date_option, parse_moment_option
 
 PathLike = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -46,14 +46,17 @@ def _days_by_name(value: Any) -> dict[str, date]:
         pairs = [text.rpartition("=")[::2] for text in texts]
         if len(value := dict(pairs)) < len(pairs):
             raise TerraprepError("--date is given twice for one mosaic. Write each as NAME=DATE.")
-    return {name.strip(): _day("--date", day) for name, day in value.items()}
+    return {
+        name.strip(): parse_moment_option(when if isinstance(when, date) else str(when), "--date")
+        for name, when in value.items()
+    }
 
 
 @dataclass_transform(kw_only_default=True)
 class _Declared:
     """Parses keyword arguments by the options that a subclass declares."""
 
-    def __init__(self, **given: Any) -> None:
+    def __init__(self, /, **given: Any) -> None:
         self.given: dict[str, Any] = {}
         for name, value in only_given(given).items():
             if name not in OPTIONS:
@@ -198,7 +201,7 @@ class Options(_Declared):
     )
     white: Option[float, float | None] = Option(
         "VALUE",
-        "The mosaics' value that becomes 255.  [default: by range]",
+        "The value that becomes 255, in mosaics that are not 8-bit.  [default: by range]",
         is_valid=lambda white: 0 < white < math.inf,
         advice="Give the value that is to become 255",
         for_own_map=True,
@@ -212,9 +215,9 @@ class Options(_Declared):
         for_own_map=True,
         recorded="fixed",
     )
-    dates: Option[Day | Sequence[str] | Mapping[str, Day], dict[str, date]] = Option(
+    dates: Option[Day | Sequence[str] | Mapping[str, Day], dict[str, datetime | date]] = Option(
         "[NAME=]DATE",
-        "The day a mosaic was flown.",
+        "The day, or the time, at which a mosaic was flown. NAME may be a pattern.",
         default={},
         flag="date",
         group="days",
@@ -222,6 +225,30 @@ class Options(_Declared):
         prepare=_days_by_name,
         for_own_map=True,
         recorded="may change",
+    )
+    date_format: Option[str, str | None] = Option(
+        "PATTERN",
+        "How dates are written in the mosaics' paths, such as %Y_field_%m-%d.",
+        group="days",
+        is_valid=is_date_format,
+        advice="Give a year, a month and a day with %Y or %y, %m, %b or %B, and %d",
+        for_own_map=True,
+        recorded="if given",
+    )
+    ignore: Option[Names, tuple[str, ...]] = Option(
+        "GLOB",
+        "Mosaics or archives under --source that are not to be cropped.",
+        default=(),
+        group="days",
+        repeats=True,
+        recorded="if given",
+    )
+    trust_labels: Option[bool, bool] = Option(
+        "",
+        "Go on although the labels do not fit the pictures. The card will say so.",
+        default=False,
+        group="dataset",
+        recorded="if given",
     )
     name: Option[str, str | None] = Option(
         "NAME",

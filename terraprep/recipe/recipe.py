@@ -1,6 +1,7 @@
 """A recipe: everything that decides a dataset's pixels and labels."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -23,6 +24,7 @@ class Recipe:
     field: Field
     options: Options  # With what a season has built in, such as its dates, filled in.
     notes: tuple[str, ...]  # What was left out or assumed.
+    scales: Mapping[str, float]  # The white of each kind of value, in a recipe from a dataset.
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -64,7 +66,8 @@ class Recipe:
         """Returns the recipe as `dataset.json` records it."""
         record: dict[str, Any] = {}
         for key, option in RECORDED.items():
-            record[key] = getattr(self.options, option.name)
+            if (value := getattr(self.options, option.name)) or option.recorded != "if given":
+                record[key] = value
             if key == "margin":  # Format 1 has this constant here, among the options.
                 record["jpeg_quality"] = JPEG_QUALITY if self.options.format == "jpeg" else None
         record["dates"] = dict(sorted(self.options.dates.items()))
@@ -80,7 +83,7 @@ class Recipe:
         """
         if "planting_sha256" not in earlier:
             raise TerraprepError(f"{folder} was not made by crop. Choose another --out.")
-        may_change = {key: each for key, each in RECORDED.items() if each.recorded == "may change"}
+        may_change = {key: each for key, each in RECORDED.items() if each.recorded != "fixed"}
         then = {key: option.default for key, option in RECORDED.items()} | earlier
         for key, value in self.record().items():
             if key in then and key not in may_change and not _agrees(then[key], value):
@@ -98,6 +101,9 @@ class Recipe:
             first_day=self.first_day and later.first_day and min(self.first_day, later.first_day),
             last_day=self.last_day and later.last_day and max(self.last_day, later.last_day),
             dates=self.options.dates | later.options.dates,
+            ignore=tuple(dict.fromkeys(self.options.ignore + later.options.ignore)),
+            date_format=later.options.date_format or self.options.date_format,
+            trust_labels=later.options.trust_labels or self.options.trust_labels,
             name=later.options.name or self.options.name,
         )
 

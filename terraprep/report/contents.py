@@ -45,6 +45,8 @@ def page_contents(
         "name": info.name,
         "synthetic": info.synthetic,
         "finished": info.finished,
+        "check": info.label_check and str(info.label_check),
+        "objection": bool(info.label_check and info.label_check.verdict == "objects"),
         "classes": info.classes,
         "counts": info.counts,
         "unit": "plot" if catalogue.has_plots else "plant",

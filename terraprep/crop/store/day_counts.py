@@ -19,7 +19,7 @@ def count_days(recipe: Recipe, ledger: Ledger, earlier: ArchiveDays) -> dict[str
     if not published:
         return {}
     sound, broken, thinned = [], set(), set()
-    for image, (_, (fate, _), scene) in records.items():
+    for image, (_, (fate, _), scene, _) in records.items():
         if fate is Fate.CROPPED and image not in ledger.crops:
             thinned.add(scene.day)
         elif fate is Fate.DAMAGED:
@@ -28,7 +28,7 @@ def count_days(recipe: Recipe, ledger: Ledger, earlier: ArchiveDays) -> dict[str
             sound.append(scene)
     read = Counter(scene.day for scene, n in Counter(sound).items() if n == len(wanted.cameras))
     damaged = Counter(scene.day for scene in broken)
-    forgotten = {ledger.examined(image).scene.day for image in ledger.crops.keys() - records.keys()}
+    forgotten = {ledger.scene_of(image).day for image in ledger.crops.keys() - records.keys()}
 
     def count(day: str, total: int) -> ArchiveDay:
         before = earlier.get(day)

@@ -2,22 +2,33 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from terraprep import __version__
 from terraprep.crop.store.ledger import Ledger, split_counts
 from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.card import escaped
+from terraprep.dataset.flights import Flight
 from terraprep.dataset.info import FORMAT_VERSION, DatasetInfo
+from terraprep.dataset.label_check import LabelCheck
 from terraprep.imagery.sensors import SENSORS
 from terraprep.recipe.options import JPEG_QUALITY, RECORDED
 from terraprep.recipe.recipe import Recipe
 
 
-def describe(
-    recipe: Recipe, ledger: Ledger, archive_days: dict[str, ArchiveDay], *, finished: bool
-) -> DatasetInfo:
+@dataclass(slots=True)
+class Findings:
+    """What `dataset.json` records of a dataset's runs, which its rows do not tell."""
+
+    archive_days: dict[str, ArchiveDay] = field(default_factory=dict)
+    flights: list[Flight] = field(default_factory=list)
+    label_check: LabelCheck | None = None
+
+
+def describe(recipe: Recipe, ledger: Ledger, findings: Findings, *, finished: bool) -> DatasetInfo:
     site, synthetic = recipe.field.site, ledger.is_synthetic
-    sensors = {ledger.examined(image).scene.sensor for image in ledger.crops}
+    scenes = set(map(ledger.scene_of, ledger.crops))
+    sensors, names = {scene.sensor for scene in scenes}, {scene.name for scene in scenes}
     return DatasetInfo(
         format_version=FORMAT_VERSION,
         tool_version=__version__,
@@ -32,7 +43,9 @@ def describe(
         counts=split_counts(ledger.crops.values()),
         classes=list(recipe.classes),
         recipe=recipe.record(),
-        archive_days=archive_days,
+        archive_days=findings.archive_days,
+        flights=[f for f in findings.flights if any(file.id in names for file in f.files)],
+        label_check=findings.label_check,
     )
 
 
@@ -65,7 +78,7 @@ def _rebuild_command(recipe: Recipe) -> str:
     if values is None:
         return "terraprep crop --manifest path/to/this/folder --source path/to/imagery --out data/"
     for option in RECORDED.values():
-        if not option.for_own_map:
+        if not option.for_own_map and option.recorded != "if given":
             values.setdefault(option.flag, getattr(recipe.options, option.name))
     words = ["terraprep", "crop"]
     for flag, value in values.items():

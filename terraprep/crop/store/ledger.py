@@ -1,9 +1,11 @@
 """What a dataset holds and has examined, kept in memory, and how each result changes that."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from datetime import date, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import pyarrow as pa
 
@@ -17,8 +19,8 @@ from terraprep.dataset.schema import Row
 from terraprep.dataset.skipped import read_skipped
 from terraprep.dataset.split_tables import values
 from terraprep.errors import TerraprepError
-from terraprep.imagery.inputs import Input
-from terraprep.imagery.scene import Fate, Outcome
+from terraprep.imagery.inputs import Input, StoredScene
+from terraprep.imagery.scene import Fate, Outcome, SceneId
 from terraprep.imagery.sensors import WORST_RANK, copy_rank, scene_of_unrecorded
 from terraprep.recipe.wanted import Wanted
 
@@ -32,6 +34,15 @@ class StoredCrop(NamedTuple):
     plot: str
     label: int
     size_bytes: int
+    date: int | None  # In days since 1970.
+    exposure: float | None  # A dry run has none of these four.
+    dark_fraction: float | None
+    sharpness: float | None
+    green_cover: float | None
+
+    @property
+    def figures(self) -> tuple[float, ...]:
+        return cast(tuple[float, ...], self[-4:])
 
     @property
     def path(self) -> str:
@@ -46,7 +57,9 @@ class Ledger:
         self.crops = {
             image: StoredCrop(split, *columns)
             for split, table in tables.items()
-            for image, *columns in values(table, "image_id", *StoredCrop._fields[1:])
+            for image, *columns in values(
+                _with_plain_days(table), "image_id", *StoredCrop._fields[1:]
+            )
         }
         # A dataset's rows are all real or all synthetic.
         self.is_synthetic = any("synthetic" in t["flags"][0].as_py() for t in tables.values())
@@ -75,6 +88,21 @@ class Ledger:
             return record
         fate = Fate.CROPPED if image_id in self.crops else Fate.DAMAGED
         return Examined(None, Outcome(fate), scene_of_unrecorded(image_id))
+
+    def scene_of(self, image_id: str) -> SceneId:
+        return self.examined(image_id).scene
+
+    def stored_scenes(self) -> dict[str, StoredScene]:
+        """Returns what the rows say about each scene that has crops, by its name."""
+        crops: dict[SceneId, list[StoredCrop]] = defaultdict(list)
+        for image, crop in self.crops.items():
+            crops[self.scene_of(image)._replace(day=None)].append(crop)
+        scenes = {}
+        for scene, some in crops.items():
+            first, plots = some[0], frozenset(crop.plot for crop in some)
+            day = None if first.date is None else str(date(1970, 1, 1) + timedelta(first.date))
+            scenes[scene.name] = StoredScene(scene.sensor, first.source, day, plots)
+        return scenes
 
     def pending(self, inputs: Iterable[Input], wanted: Wanted) -> Iterator[Input]:
         """Yields what is left to do of each input: its images that are new, changed or lost."""
@@ -106,7 +134,9 @@ class Ledger:
         outcome = earlier.outcome if is_outdone and earlier else result.outcome
         # A stream has its own record, and leaves the signature of a copy in a folder alone.
         signature = (earlier and earlier.signature) if stream else result.signature
-        entry = Entry(image, Examined(signature, outcome, result.scene), stream, result.skips)
+        entry = Entry(
+            image, Examined(signature, outcome, result.scene, result.figures), stream, result.skips
+        )
         if is_sound and not is_outdone:
             self._best_copies[image] = copy
             entry.withdrawn = self.crops[image].path if image in self.crops else None
@@ -134,7 +164,7 @@ class Ledger:
             self.new_crops.discard(image)
             self._changed_on_disk.discard(image)
         if entry.row:
-            self.crops[image] = StoredCrop(*map(entry.row.__getitem__, StoredCrop._fields))
+            self.crops[image] = StoredCrop._make(map(entry.row.get, StoredCrop._fields))
             self.new_crops.add(image)
             self.is_synthetic = "synthetic" in entry.row["flags"]
 
@@ -162,6 +192,13 @@ class Ledger:
                 f"{source} is a {kind} frame, and {self._folder} holds {other} ones. Keep the "
                 "demo's frames out of --source, and crop each kind to its own --out."
             )
+
+
+def _with_plain_days(table: pa.Table) -> pa.Table:
+    """Returns the table with its dates as numbers, as they are in the journal's rows."""
+    return table.set_column(
+        table.column_names.index("date"), "date", table["date"].cast(pa.int32())
+    )
 
 
 def split_counts(crops: Iterable[StoredCrop]) -> dict[str, SplitCounts]:

@@ -22,12 +22,13 @@ class Examined(NamedTuple):
     signature: int | None
     outcome: Outcome
     scene: SceneId
+    figures: list[float] | None = None
 
     @classmethod
     def parse(cls, image_id: str, saved: Sequence[Any]) -> "Examined":
-        # Version 0.1.0 did not record the scene.
-        scene = SceneId._make(saved[2]) if len(saved) > 2 else scene_of_unrecorded(image_id)
-        return cls._make((saved[0], _outcome(*saved[1]), scene))
+        if len(saved) == 2:  # Version 0.1.0 recorded no more.
+            return cls(saved[0], _outcome(*saved[1]), scene_of_unrecorded(image_id))
+        return cls._make((saved[0], _outcome(*saved[1]), SceneId._make(saved[2]), saved[3]))
 
 
 @cache

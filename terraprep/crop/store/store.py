@@ -2,17 +2,18 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
 
-from terraprep.crop.result import Batch
+from terraprep.crop.result import Batch, Result
 from terraprep.crop.store.day_counts import count_days
-from terraprep.crop.store.describe import describe
+from terraprep.crop.store.describe import Findings, describe
 from terraprep.crop.store.journal import Entry, read_entries
+from terraprep.crop.store.label_check import check_labels
 from terraprep.crop.store.ledger import Ledger, split_counts
 from terraprep.crop.store.resume_index import Examined, ResumeIndex
 from terraprep.crop.store.rows import Labeller
@@ -20,7 +21,9 @@ from terraprep.crop.store.writer import Writer
 from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.claim import existing_dataset
 from terraprep.dataset.files import SPLITS, TABLE
+from terraprep.dataset.flights import Flight
 from terraprep.dataset.info import SplitCounts
+from terraprep.dataset.label_check import LabelCheck, require_trusted
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.skipped import Skip
 from terraprep.errors import TerraprepError
@@ -31,6 +34,7 @@ from terraprep.recipe.recipe import Recipe
 from terraprep.wording import in_brief
 
 _COMMIT_EVERY_S = 60
+_REFUSED = "No crop was added. Until then, publish and training refuse the dataset."
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,8 @@ class Tally:
     skipped: list[Skip]
     broken_streams: list[Skip]
     archive_days: dict[str, ArchiveDay]
+    flights: list[Flight]
+    label_check: LabelCheck | None
     notes: list[str]
 
 
@@ -59,7 +65,12 @@ class Store:
         # Until a crop changes, a run that fails or is stopped leaves the dataset as it was.
         self._stored = dataset and recipe.as_stored(dataset.info.recipe, str(folder))
         self._has_begun, self._is_finished = False, bool(dataset and dataset.info.finished)
-        self._days = dataset.info.archive_days if dataset else {}
+        self._findings = Findings()
+        if dataset and (info := dataset.info):
+            self._findings = Findings(info.archive_days, info.flights, info.label_check)
+        self._waiting: list[Batch] | None = []  # For the check on the labels. None once it is past.
+        self._has_news = not self._is_finished  # Since that check.
+        self._imagery = Imagery(recipe, "")
         self._pending_names: set[str] = set()
         self._broken_streams: list[Skip] = []
         self._next_commit = 0.0
@@ -79,11 +90,12 @@ class Store:
     def earlier(self) -> Earlier:
         """Returns what earlier runs recorded about their inputs."""
         facts = {key: each.facts for key, each in self._ledger.index.inputs.items() if each.facts}
-        return Earlier(str(self._folder), self._stored.options.dates if self._stored else {}, facts)
+        dates, flights = self._stored.options.dates if self._stored else {}, self._findings.flights
+        return Earlier(str(self._folder), dates, facts, flights, self._ledger.stored_scenes)
 
     def archive_days(self) -> dict[str, ArchiveDay]:
         """Counts the captures that have been read on each of the recipe's days."""
-        return count_days(self._asked, self._ledger, self._days)
+        return count_days(self._asked, self._ledger, self._findings.archive_days)
 
     @contextmanager
     def adding(self, imagery: Imagery) -> Iterator[tuple[list[Input], Path | None]]:
@@ -92,36 +104,82 @@ class Store:
         If the block fails, what has been recorded is committed.
         """
         ledger, self._asked = self._ledger, imagery.recipe
-        ledger.skips.listed(imagery)
-        for each in imagery.inputs:
-            if each.facts:
-                ledger.index.record_of(each.key).facts = each.facts
+        self._imagery = imagery
         inputs = list(ledger.pending(imagery.inputs, self._asked.wanted))
         self._pending_names = {each.name for each in inputs}
         self._next_commit = time.monotonic() + _COMMIT_EVERY_S
+        if self._writer is None or not any(each.is_checked_first for each in inputs):
+            self._accept_listing()
         if self._writer is None:
             yield inputs, None
             return
         try:
             yield inputs, self._writer.new_staging()
+            self._check_labels()
         except BaseException:
             with suppress(OSError):  # On a full disk the journal keeps it for the next run.
-                if self._has_begun:
-                    self._commit()
+                # The ledger may be ahead of the journal, so this recovers as the next run would.
+                if (
+                    self._has_begun
+                    and not Store(self._folder, self._asked, is_dry=False)._ledger.crops
+                ):
+                    self._writer.discard()
                 self._writer.clear_staging()
             raise
         self._writer.clear_staging()
 
     def record(self, batch: Batch) -> None:
-        """Takes a worker's results into the dataset."""
+        """Takes a worker's results into the dataset, or keeps them for the check on the labels.
+
+        They wait for at most a minute, which is as much work as a kill can cost.
+        """
+        self._has_news = True
+        if self._writer and batch.is_checked_first and self._waiting is not None:
+            self._waiting.append(batch)
+            if time.monotonic() > self._next_commit:
+                self._check_labels()
+                self._waiting = None
+        else:
+            self._record(batch)
+
+    def _check_labels(self) -> None:
+        """Checks the labels, and then records the waiting results unless the check objects."""
+        waiting, check = self._waiting or [], self._findings.label_check
+        if self._has_news or check is None or check.verdict == "objects":
+            results = (result for batch in waiting for result in batch.results)
+            replaced = {name for each in self._imagery.inputs for name in each.replaces}
+            check = check_labels(self._asked, self._ledger, results, replaced)
+        is_trusted = self._spanned().options.trust_labels and check.verdict == "objects"
+        self._findings.label_check, self._has_news = replace(check, trusted=is_trusted), False
+        if waiting and self._findings.label_check.is_blocking:
+            if self._ledger.crops:
+                self._commit()
+            require_trusted(check, _REFUSED if self._ledger.crops else "Nothing was written.")
+        if waiting:
+            self._accept_listing()
+        for batch in waiting:
+            self._record(batch)
+
+    def _accept_listing(self) -> None:
+        """Takes on the skipped files and the flights that the listing found."""
+        imagery = self._imagery
+        self._ledger.skips.listed(imagery)
+        for each in imagery.inputs:
+            if each.facts:
+                self._ledger.index.record_of(each.key).facts = each.facts
+        if imagery.flights is not None:
+            self._findings.flights = imagery.flights
+
+    def _record(self, batch: Batch) -> None:
         row_of = self._labeller.row if self._writer else self._labeller.short_row
-        entries = []
-        for result in batch.results:
+
+        def entry_for(result: Result) -> Entry:
             entry = self._ledger.entry_for(result, batch.stream, row_of)
             if self._writer and result.crop and entry.row:
                 entry.move = self._writer.move_of(result.crop.staged, entry.row)
-            entries.append(entry)
-        self._enter(entries)
+            return entry
+
+        entries = self._enter(map(entry_for, batch.results))
         if batch.stream and batch.ending:
             self._end_stream(batch.stream, batch.ending)
         is_due = time.monotonic() > self._next_commit
@@ -129,19 +187,21 @@ class Store:
             self._commit()
             self._next_commit = time.monotonic() + _COMMIT_EVERY_S
 
-    def finish(self, imagery: Imagery) -> Tally:
+    def finish(self) -> Tally:
         """Ends the run, and marks the dataset as finished if the whole source could be read."""
-        ledger = self._ledger
-        notes = [note for each in imagery.inputs if each.replaces for note in self._replace(each)]
+        ledger, imagery = self._ledger, self._imagery
         offered, other_days = self._offered(imagery)
-        examined = list(map(ledger.examined, offered))
+        examined = [
+            e for e in map(ledger.examined, offered) if e.outcome.fate is not Fate.ONLY_MEASURED
+        ]
         has_crops = any(each.outcome.fate is Fate.CROPPED for each in examined)
+        notes = list(self._withdraw_replaced()) if has_crops else []
         if (has_crops or self._has_begun) and not self._broken_streams:
             self._is_finished, self._stored = True, self._spanned()
             ledger.index.unfinished -= imagery.files | {each.name for each in imagery.inputs}
         if ledger.crops or self._has_begun:  # Even with no new crop, it records what was damaged.
             self._commit()
-        crops, days = list(ledger.crops.values()), self._days
+        crops, days = list(ledger.crops.values()), self._findings.archive_days
         if self._writer is None:
             crops = [ledger.crops[image] for image in offered & ledger.crops.keys()]
             days = {day: count for day, count in days.items() if self._asked.wanted.has_day(day)}
@@ -158,6 +218,8 @@ class Store:
             skipped=ledger.skips.lines(),
             broken_streams=self._broken_streams,
             archive_days=days,
+            flights=self._findings.flights,
+            label_check=self._findings.label_check if self._writer else None,
             notes=notes + list(self._restaging_notes()),
         )
 
@@ -170,21 +232,25 @@ class Store:
             self._ledger.index.unfinished |= self._pending_names
             self._commit()
 
-    def _enter(self, entries: list[Entry]) -> None:
-        if any(entry.row or entry.withdrawn for entry in entries):
-            self._begin()
-        if self._writer:
-            self._writer.enter(entries)
+    def _enter(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Applies each entry to the ledger before the next is decided, and then journals them."""
+        entered = []
         for entry in entries:
+            if entry.row or entry.withdrawn:
+                self._begin()
             self._ledger.apply(entry)
+            entered.append(entry)
+        if self._writer:
+            self._writer.enter(entered)
+        return entered
 
     def _commit(self) -> None:
         ledger, recipe = self._ledger, self._stored or self._asked
         # A count seldom falls, so it waits until no stream can still turn out to be corrupt.
         if self._is_finished and not ledger.is_synthetic:
-            self._days = count_days(recipe, ledger, self._days)
+            self._findings.archive_days = count_days(recipe, ledger, self._findings.archive_days)
         if self._writer:
-            info = describe(recipe, ledger, self._days, finished=self._is_finished)
+            info = describe(recipe, ledger, self._findings, finished=self._is_finished)
             self._writer.commit(info, ledger.skips.lines(), ledger.index)
 
     def _end_stream(self, key: str, ending: Ending) -> None:
@@ -204,18 +270,18 @@ class Store:
             self._begin()
             self._commit()
 
-    def _replace(self, later: Input) -> Iterator[str]:
-        """Withdraws the crops of the scenes that an input replaces, where it gave one itself."""
+    def _withdraw_replaced(self) -> Iterator[str]:
+        """Takes out all that is left of the scenes whose place an input has taken."""
         ledger = self._ledger
-        plots = {ledger.crops[image].plot for image in later.images if ledger.has(image)}
-        for old in later.replaces:
-            crops = [image for image in ledger.crops if ledger.examined(image).scene.name == old]
-            outdone = [image for image in crops if ledger.crops[image].plot in plots]
-            self._enter([ledger.withdrawal(image, to_remake=False) for image in outdone])
-            if outdone:
-                yield f"{len(outdone):,} crops of {later.name} replace earlier ones."
-            if len(outdone) == len(crops):
-                del ledger.index.inputs[old]
+        for later in self._imagery.inputs:
+            for old in later.replaces:
+                known = sorted(ledger.crops.keys() | ledger.index.images.keys())
+                images = [image for image in known if ledger.scene_of(image).name == old]
+                crops = len(ledger.crops.keys() & images)
+                self._enter([ledger.withdrawal(image, to_remake=False) for image in images])
+                ledger.index.inputs.pop(old, None)
+                if crops:
+                    yield f"{later.name} replaces the {crops:,} crops of an earlier file."
 
     def _offered(self, imagery: Imagery) -> tuple[set[str], Counter[str]]:
         """Returns the source's images within the dates, and its captures on the other days."""
@@ -224,9 +290,7 @@ class Store:
         for each in imagery.inputs:
             images.update(each.images)
             if each.is_stream and (record := ledger.index.inputs.get(each.key)):
-                images.update(
-                    i for i in record.images if has_day(str(ledger.examined(i).scene.day))
-                )
+                images.update(i for i in record.images if has_day(str(ledger.scene_of(i).day)))
                 other_days.update(record.other_days)
         return images, other_days
 
@@ -237,7 +301,7 @@ class Store:
                 "Run again with those in --source."
             )
         if lost := self._ledger.lost_crops():
-            scenes = {self._ledger.examined(image).scene for image in lost}
+            scenes = {self._ledger.scene_of(image) for image in lost}
             names = in_brief(sorted({scene.day or scene.name for scene in scenes}))
             yield (
                 "Crops that are missing or changed on disk, and that this source cannot remake: "

@@ -30,6 +30,7 @@ class FrameLister:
         self._outside: set[SceneId] = set()
         self.archives: list[File] = []
         self.other_archives = 0  # Outside the dates.
+        self.other_products: set[str] = set()  # The names of folders that were not entered.
         self.unusable: list[Skip] = []  # What belongs to no capture.
 
     @property
@@ -44,7 +45,9 @@ class FrameLister:
     def should_enter(self, folder: str) -> bool:
         if CAPTURE_NAME.fullmatch(folder):
             return self._is_wanted(scene_id(folder))
-        return folder.lower() not in names.OTHER_PRODUCTS
+        if folder.lower() in names.OTHER_PRODUCTS:
+            self.other_products.add(folder)
+        return folder not in self.other_products
 
     def add(self, source: Source, folder: Folder) -> list[str]:
         """Takes a folder's frames and archives, and returns the names of its other files."""

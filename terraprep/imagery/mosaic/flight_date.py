@@ -1,40 +1,54 @@
-"""Finding the day on which a mosaic was flown."""
+"""Finding the day on which a mosaic was flown, from its tags and its path."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import NamedTuple
 
 from terraprep.tables.dates import dates_in
 from terraprep.tables.sheet import heading_key
 
+# Not the TIFF's own time, nor a plain `date`: programs write the time of export there.
 _ACQUISITION_TAGS = (
     "acquisitiondate",
     "acquisitiondatetime",
     "capturedate",
-    "date",
-    "datetime",
     "exifdatetimeoriginal",
     "flightdate",
 )
 
 
-def flight_date(tags: Mapping[str, str], names: list[str]) -> tuple[date | None, str]:
-    """Returns the date from a mosaic's tags or names, and any doubt about it.
+class Dating(NamedTuple):
+    """When a mosaic was flown and what says so or, if that is unknown, any reason why."""
 
-    `names` are the file's and its folders', innermost first. The TIFF's own time is trusted least,
-    since many programs write the time of export there.
+    when: date | None = None  # With the time, if the user gave one.
+    origin: str | None = None
+    doubt: str = ""
+    is_contradictory: bool = False
+
+    @property
+    def key(self) -> str | None:
+        """Returns the text that is equal for the files of one flight."""
+        return self.when.isoformat() if self.when else None
+
+    @property
+    def day(self) -> date | None:
+        return self.when and date(self.when.year, self.when.month, self.when.day)
+
+
+def own_date(tags: Mapping[str, str], names: Sequence[str]) -> Dating:
+    """Returns the one date that all of a mosaic's tags and names allow.
+
+    `names` are the file's and its folders', innermost first.
     """
-    texts = {heading_key(key): value for key, value in tags.items()}
-    clues = [(f"its {tag} tag", dates_in(texts.get(tag, ""))) for tag in _ACQUISITION_TAGS]
-    named = next(((name, days) for name in names if (days := dates_in(name))), ("", set[date]()))
-    clues += [(f"the name {named[0]}", named[1])]
-    clues += [("its TIFF time", dates_in(texts.get("tifftagdatetime", "")))]
-    clues = [(where, days) for where, days in clues if days]
-    if not clues:
-        return None, ""
-    (where, days), *others = clues
-    days = next((days & other for _, other in others if days & other), days)
-    if len(days) > 1:
-        return None, f"{where} could mean {' or '.join(map(str, sorted(days)))}"
-    [day] = days
-    against = next((f"{who} says {min(other)}" for who, other in others if day not in other), "")
-    return day, against and f"{where} says {day}, which is used, and {against}"
+    texts = {heading_key(key): (key, value) for key, value in tags.items()}
+    clues = [(f"its {texts[t][0]} tag", texts[t][1]) for t in _ACQUISITION_TAGS if t in texts]
+    clues += [("its name", names[0]), *(("its folder's name", name) for name in names[1:])]
+    readings = [(origin, days) for origin, text in clues if (days := dates_in(text))]
+    if not readings:
+        return Dating()
+    agreed = set.intersection(*(days for _, days in readings))
+    if len(agreed) == 1:
+        origin, _ = min(readings, key=lambda reading: len(reading[1]))
+        return Dating(agreed.pop(), origin)
+    said = (f"{origin} says {' or '.join(map(str, sorted(days)))}" for origin, days in readings)
+    return Dating(doubt=", and ".join(said), is_contradictory=not agreed)

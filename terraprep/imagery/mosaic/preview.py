@@ -11,8 +11,8 @@ from terraprep.field.plot import Field
 from terraprep.geometry.camera import PixelWindow
 from terraprep.geometry.lattice import Lattice
 from terraprep.geometry.turned import TurnedWindow
-from terraprep.imagery.mosaic.flight import Flight
 from terraprep.imagery.mosaic.raster_file import fits_in_memory, open_mosaic
+from terraprep.imagery.mosaic.tile import Tile
 from terraprep.imagery.pictures import Backdrop, Patch, Sample, patch_sized
 from terraprep.imagery.scene import Damaged, Raster
 from terraprep.parallel import OnProgress
@@ -26,21 +26,22 @@ _MOSAIC_PIXELS = 200_000_000
 
 
 def mosaic_samples(
-    field: Field, flights: Sequence[Flight], on_progress: OnProgress
+    field: Field, tiles: Sequence[Tile], on_progress: OnProgress
 ) -> Iterator[Sample]:
     """Yields, for each mosaic, patches around plots from all over the field."""
     lattice = Lattice.of(field.layout)
-    for done, flight in enumerate(flights, 1):
+    tiles = [tile for tile in tiles if tile.cuts]
+    for done, tile in enumerate(tiles, 1):
         try:
-            yield Sample(flight.path, lattice, list(_patches(flight, lattice)))
+            yield Sample(tile.name, lattice, list(_patches(tile, lattice)))
         except Damaged as error:
             raise TerraprepError(f"{error.path}: {error.reason}. Copy it again.") from None
-        on_progress(done, len(flights))
+        on_progress(done, len(tiles))
 
 
-def _patches(flight: Flight, lattice: Lattice) -> Iterator[Patch]:
-    with open_mosaic(flight.file) as mosaic:
-        layout, pixel_m = lattice.layout, next(iter(flight.cuts.values())).window.ground_m_per_px
+def _patches(tile: Tile, lattice: Lattice) -> Iterator[Patch]:
+    with open_mosaic(tile.file, tile.map_crs) as mosaic:
+        layout, pixel_m = lattice.layout, next(iter(tile.cuts.values())).window.ground_m_per_px
         half = lattice.pitch / 2 + 2 * pixel_m
         corners = np.array([(-1, -1), (1, -1), (-1, 1)]) * half @ lattice.axes
         metres = layout.centres[:, None] + corners
@@ -56,26 +57,26 @@ def _patches(flight: Flight, lattice: Lattice) -> Iterator[Patch]:
             values, missing = mosaic.read(window)
             if missing is None or missing.mean() < 0.01:
                 extent = np.multiply((window.width, window.height), window.ground_m_per_px)
-                rgb = patch_sized(Raster(values, missing, flight.white).rgb)
+                rgb = patch_sized(Raster(values, missing, tile.white).rgb)
                 yield Patch(rgb, np.zeros(2), extent, is_perspective=False)
 
 
-def mosaic_backdrop(field: Field, flight: Flight, around: str | None) -> Backdrop:
+def mosaic_backdrop(field: Field, tile: Tile, around: str | None) -> Backdrop:
     """Returns a picture of all the plots in a mosaic, or of the ground around one."""
-    cuts = list(flight.cuts.values())
-    with open_mosaic(flight.file) as mosaic:
+    cuts = [cut for cut in tile.cuts.values() if cut.is_selected]
+    with open_mosaic(tile.file, tile.map_crs) as mosaic:
         outlines = shapely.transform(field.layout.lonlat, mosaic.to_pixels)
         shown = outlines[_plot_named(around, field) if around else [cut.plot for cut in cuts]]
         reach = np.median(shapely.length(shown)) / 2
         left, top, right, bottom = shapely.total_bounds(shapely.buffer(shown, reach)).astype(int)
         area = mosaic.clipped(PixelWindow(*map(int, (left, top, right - left, bottom - top))))
         if area is None:
-            raise TerraprepError(f"Plot {around} is outside {flight.path}. Choose another.")
+            raise TerraprepError(f"Plot {around} is outside {tile.name}. Choose another.")
         # Large enough for a label to fit along a plot.
         wanted = 40 / np.median(2 * shapely.area(shown) / shapely.length(shown))
         scale = min(max(wanted, 1), _LONGEST_PX / max(area.width, area.height))
         size = max(1, round(area.width * scale)), max(1, round(area.height * scale))
-        picture = Image.fromarray(Raster(*mosaic.overview(area, size), flight.white).rgb)
+        picture = Image.fromarray(Raster(*mosaic.overview(area, size), tile.white).rgb)
 
     def placed(shapes: np.ndarray) -> np.ndarray:
         return np.asarray(
@@ -83,7 +84,7 @@ def mosaic_backdrop(field: Field, flight: Flight, around: str | None) -> Backdro
         )
 
     crops = np.array([shapely.Polygon(cut.window.corners) for cut in cuts])
-    caption = [f"{flight.path}, {flight.day or 'undated'}: {len(crops):,} plots to crop."]
+    caption = [f"{tile.name}, {tile.id.day or 'undated'}: {len(crops):,} plots to crop."]
     return Backdrop(picture, placed(outlines), placed(crops), None, caption)
 
 

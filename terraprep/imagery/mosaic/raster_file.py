@@ -1,22 +1,26 @@
-"""An open orthomosaic: which bands are its colours, and the pixels of a window."""
+"""An open orthomosaic: where it lies, and the pixels of a window."""
 
+import re
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import Any, BinaryIO, cast
 
 import cv2
 import numpy as np
 import rasterio
-from pyproj import Transformer
+from pyproj import CRS
 from pyproj.exceptions import ProjError
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.windows import Window
 
 from terraprep.errors import TerraprepError
 from terraprep.geometry.camera import PixelWindow
+from terraprep.geometry.datums import route_from_lonlat
 from terraprep.geometry.ground import Points
 from terraprep.geometry.turned import TurnedWindow
+from terraprep.imagery.mosaic.bands import colour_bands
+from terraprep.imagery.mosaic.gdal_warnings import corruption_as_error
 from terraprep.imagery.scene import Damaged, Mask, Values
 from terraprep.storage.local import LocalSource
 from terraprep.storage.source import File
@@ -25,40 +29,58 @@ MAX_BLOCK_BYTES = 1 << 30  # GDAL must hold a whole tile or strip.
 MAX_SIDE_PX = 32_000  # OpenCV's limit.
 MAX_PLOT_PIXELS = 200_000_000
 _CACHE_BYTES = 256 << 20
-_COLOURS = ("red", "green", "blue")
-_UNTAGGED = (ColorInterp.gray, ColorInterp.undefined)
+_MOST_PRJ_BYTES = 1 << 16
 _OPENCV_TYPES = ("uint8", "uint16", "int16", "float32")
 
 
+class NoRaster(Exception):
+    """A GeoPackage holds no raster. It is most likely the map."""
+
+
 @contextmanager
-def open_mosaic(file: File) -> Iterator["Mosaic"]:
-    """Opens a georeferenced RGB raster. Any other file, or a failure to decode, is `Damaged`."""
+def open_mosaic(file: File, map_crs: str | None) -> Iterator["Mosaic"]:
+    """Opens a georeferenced RGB raster. Any other file, or a failure to decode, is `Damaged`.
+
+    `map_crs` is the one in which the plots were drawn, if that is not on WGS 84.
+    """
     with ExitStack() as stack:
         stack.enter_context(rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES))
         folder, slash, name = file.path.rpartition("/")
+        names = {_in_utf8(each): each for each in (name, *file.beside)}
 
-        def open_remote(path: str, mode: str = "rb") -> nullcontext[BinaryIO]:
+        def open_beside(alias: str, mode: str = "rb") -> nullcontext[BinaryIO]:
             """Opens a file for GDAL, which takes no error but a missing file, so others wait."""
-            if path in (name, *file.beside):
+            if alias in names:
                 try:
-                    return nullcontext(stack.enter_context(file.source.open(folder + slash + path)))
+                    opened = file.source.open(folder + slash + names[alias])
+                    return nullcontext(stack.enter_context(opened))
                 except TerraprepError as error:
                     stack.callback(_raise, error)
-            raise FileNotFoundError(path)
+            raise FileNotFoundError(alias)
 
-        is_local = isinstance(file.source, LocalSource)
+        is_direct = (
+            isinstance(file.source, LocalSource) and _in_utf8(file.location) == file.location
+        )
+        dataset = None
         try:
             with warnings.catch_warnings(action="ignore"):
                 dataset = (
                     rasterio.open(file.location)
-                    if is_local
-                    else rasterio.open(name, opener=open_remote)
+                    if is_direct
+                    else rasterio.open(_in_utf8(name), opener=open_beside)
                 )
             with dataset:
-                yield Mosaic(dataset, file.path)
+                yield Mosaic(dataset, file, map_crs)
         except rasterio.errors.RasterioError as error:
+            if dataset is None and name.lower().endswith(".gpkg"):
+                raise NoRaster from None
             detail = str(error.__cause__ or error).replace(file.location, name)
             raise Damaged(file.path, f"the raster cannot be read ({detail[:200]})") from None
+
+
+def _in_utf8(name: str) -> str:
+    """Returns a name that GDAL can be given, although a file's own may hold any bytes."""
+    return re.sub("[\ud800-\udfff]", "_", name)
 
 
 def _raise(error: Exception) -> None:
@@ -66,15 +88,17 @@ def _raise(error: Exception) -> None:
 
 
 class Mosaic:
-    def __init__(self, dataset: Any, path: str) -> None:
-        self.dataset = dataset
+    def __init__(self, dataset: Any, file: File, map_crs: str | None) -> None:
+        self.dataset, path = dataset, file.path
         try:
-            if dataset.crs is None or dataset.transform.is_identity:
-                raise ProjError("no CRS")
-            self._from_lonlat = Transformer.from_crs(4326, dataset.crs.to_wkt(), always_xy=True)
+            if dataset.transform.is_identity:
+                raise ProjError("no transform")
+            self.crs = CRS(dataset.crs.to_wkt() if dataset.crs else _prj_beside(file))
+            self._route = route_from_lonlat(map_crs, self.crs)
         except ProjError:
             raise Damaged(path, "the raster has no CRS or no place in it") from None
-        self._bands = _colour_bands(dataset, path)
+        self.bands = colour_bands(dataset, path)
+        self._bands = list(self.bands.values())
         self.dtype = np.dtype(dataset.dtypes[self._bands[0] - 1])
         rows, columns = dataset.block_shapes[0]
         if rows * columns * dataset.count * self.dtype.itemsize > MAX_BLOCK_BYTES:
@@ -86,11 +110,16 @@ class Mosaic:
         self._nodata = dataset.nodatavals[self._bands[0] - 1]
 
     def to_pixels(self, lonlat: Points) -> Points:
-        return _mapped(~self.dataset.transform, *self._from_lonlat.transform(*lonlat.T))
+        x, y = lonlat.T
+        for step in self._route:
+            x, y = step.transform(x, y)
+        return _mapped(~self.dataset.transform, x, y)
 
     def to_lonlat(self, pixels: Points) -> Points:
         x, y = _mapped(self.dataset.transform, *pixels.T).T
-        return np.array(self._from_lonlat.transform(x, y, direction="INVERSE")).T
+        for step in reversed(self._route):
+            x, y = step.transform(x, y, direction="INVERSE")
+        return np.array([x, y]).T
 
     def clipped(self, window: PixelWindow) -> PixelWindow | None:
         left, top = max(0, window.left), max(0, window.top)
@@ -119,7 +148,8 @@ class Mosaic:
         bands = self._bands + self._alpha
         kind = self.dtype if self.dtype.name in _OPENCV_TYPES else np.dtype("float32")
         block = np.empty((within.height, within.width, len(bands)), kind)
-        self.dataset.read(bands, window=area, out=block.transpose(2, 0, 1))
+        with corruption_as_error():
+            self.dataset.read(bands, window=area, out=block.transpose(2, 0, 1))
         values, gaps = turned(block), []
         if self._alpha:
             gaps.append(values[..., 3] == 0)
@@ -169,20 +199,10 @@ def _same_size(kind: np.dtype[Any]) -> str:
     return "uint16" if kind == np.int16 else kind.name
 
 
-def _colour_bands(dataset: Any, path: str) -> list[int]:
-    kinds = list(dataset.colorinterp)
-    described = [(text or "").strip().lower() for text in dataset.descriptions]
-    for names in (described, [kind.name for kind in kinds]):
-        if all(colour in names for colour in _COLOURS):
-            return [names.index(colour) + 1 for colour in _COLOURS]
-    others = [band for band, kind in enumerate(kinds, 1) if kind != ColorInterp.alpha]
-    is_tagged = any(kinds[band - 1] not in _UNTAGGED for band in others) or any(
-        word in text for text in described for word in ("nir", "edge", "infrared", "ndvi")
-    )
-    if len(others) != 3 or is_tagged or "complex" in dataset.dtypes[0]:
-        raise Damaged(
-            path,
-            f"the raster is not RGB: of its {dataset.count} bands, no three are tagged red, green "
-            "and blue",
-        )
-    return others
+def _prj_beside(file: File) -> str:
+    """Returns the text of the `.prj` file that goes with a world file, which GDAL does not read."""
+    for suffix in ("prj", "PRJ"):
+        with suppress(OSError, TerraprepError):
+            path = f"{file.path.rpartition('.')[0]}.{suffix}"
+            return file.source.read(path, 0, _MOST_PRJ_BYTES).decode("utf-8-sig", "replace")
+    raise ProjError("no CRS")

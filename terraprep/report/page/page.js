@@ -21,6 +21,7 @@ const sections = Object.entries({
 const banners = [
   data.synthetic && "Synthetic data: these images were drawn, and show no real plant.",
   !data.finished && "Unfinished: the run that makes this dataset has not ended. Run it again.",
+  data.objection && data.check,
   data.unreadable && `${counted(data.unreadable, "image")} could not be read. Run: terraprep verify`,
 ];
 
@@ -35,6 +36,7 @@ fill(document.querySelector("main"), {}, [
   html("header", {},
     html("h1", {}, data.name),
     html("div", { class: "counts" }, SPLITS.map(splitCounts)),
+    !data.objection && data.check && soft(data.check),
     banners.filter(Boolean).map((text) => html("p", { class: "banner" }, text)),
     html("nav", {}, sections.map(([id, [title]]) => html("a", { href: `#${id}` }, title)))),
   sections.map(([id, [title, ...parts]]) => html("section", { id }, html("h2", {}, title), ...parts)),
