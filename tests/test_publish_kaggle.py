@@ -110,9 +110,9 @@ def test_a_competition_hides_the_test_labels(kaggle, home, dataset):
     [files], secret = kaggle.versions, dataset.with_name("my data-solution")
     solution = table((secret / "solution.csv").read_bytes())
     test_rows = [row for row in rows(dataset) if row["split"] == "test"]
-    assert sorted(
-        (files[f"test/{row['filename']}"], row["cultivar"]) for row in solution
-    ) == sorted((row["path"].read_bytes(), row["cultivar"]) for row in test_rows)
+    assert sorted(row["cultivar"] for row in solution) == sorted(r["cultivar"] for r in test_rows)
+    sizes = {Image.open(io.BytesIO(data)).size for name, data in files.items() if "/" in name}
+    assert len(sizes) == 1 < len({(row["width"], row["height"]) for row in rows(dataset)})
     assert {row["Usage"] for row in solution} <= {"Public", "Private"}
     assert {path.stat().st_mode & 0o077 for path in secret.iterdir()} == {0}
 
@@ -173,7 +173,9 @@ def test_test_images_lose_their_metadata_and_labels_stay_text(source, out, tmp_p
 
     [blind] = (tmp_path / "to/test").iterdir()
     assert b"give-away" in image and b"give-away" not in blind.read_bytes()
-    assert Image.open(blind).tobytes() == Image.open(io.BytesIO(image)).tobytes()
+    [known] = (tmp_path / "to/train_images").iterdir()
+    start_of_scan = known.read_bytes().index(b"\xff\xda")
+    assert blind.read_bytes()[:start_of_scan] == known.read_bytes()[:start_of_scan]
     mapping = table((tmp_path / "to/train_cultivar_mapping.csv").read_bytes())
     assert mapping == [{"image": "1.jpg", "cultivar": "'=1+1"}]
 

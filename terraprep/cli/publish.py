@@ -16,7 +16,14 @@ from terraprep.cli import options
 @click.option(
     "--licence-file", "--license-file", metavar="FILE", help="With --hf --licence other: its text."
 )
-@click.option("--allow-empty-classes", is_flag=True, help="Publish classes that have no images.")
+@click.option("--allow-empty-classes", is_flag=True, help="Allow classes that have no images.")
+@click.option(
+    "--columns",
+    metavar="A,B",
+    multiple=True,
+    help="Also send these columns of your map or field book, with their real values.",
+)
+@click.option("--coordinates", is_flag=True, help="Also send the outlines of your plots.")
 @click.option(
     "--to",
     type=options.FOLDER,
@@ -35,9 +42,13 @@ from terraprep.cli import options
 def publish(hf: bool, kaggle: bool, **settings: Any) -> None:
     """Verify a dataset, and publish it. It is private unless you say otherwise.
 
+    Of your own field, only the label and terraprep's columns are sent, with anonymous numbers for
+    groups and no coordinates. What is about to be sent is listed first.
+
     \b
     Examples:
         terraprep publish --hf
+        terraprep publish --hf --columns block,yield --coordinates
         terraprep publish data/ --kaggle --competition --to upload/
     """
     from terraprep.cli.progress import progress
@@ -62,7 +73,7 @@ def publish(hf: bool, kaggle: bool, **settings: Any) -> None:
         progress("Checking", "images") as on_checked,
         progress(activity, "shards" if hf else "images") as on_sent,
     ):
-        published = run(**given, on_checked=on_checked, on_sent=on_sent)
+        published = run(**given, on_checked=on_checked, on_listed=click.echo, on_sent=on_sent)
     click.echo(f"{'Published' if is_upload else 'Wrote'} {published.location}")
     for note in published.notes:
         click.echo(note)

@@ -35,10 +35,17 @@ def write_plots(folder: Path, plots: Sequence[Row], carried: Columns | None = No
 
 
 def read_plots(folder: Path) -> list[Row]:
+    """Returns the plots with their outlines, and refuses a published copy that has none."""
     path = folder / PLOTS
     try:
         with pq.ParquetFile(path) as file:
             rows: list[Row] = file.read().to_pylist()
     except (pa.ArrowException, OSError):
         raise TerraprepError(f"{path} is missing or damaged. Restore it from a copy.") from None
+    if rows and "geometry" not in rows[0]:
+        raise TerraprepError(
+            f"{folder} was published without the outlines of its plots, so it cannot say where to "
+            "crop. Use the dataset that it was published from, or ask its owner to publish it "
+            "with --coordinates."
+        )
     return rows

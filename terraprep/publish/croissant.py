@@ -5,8 +5,8 @@ from typing import Any
 import pyarrow as pa
 
 from terraprep.dataset.files import shard_glob
-from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import COLUMNS, IMPORT_COLUMNS
+from terraprep.publish.release import Release
 from terraprep.publish.shards import shard_schema
 
 _SPDX = "https://spdx.org/licenses"
@@ -30,8 +30,8 @@ _CONTEXT = {
 }
 
 
-def croissant(dataset: Dataset, repo: str) -> dict[str, Any]:
-    info = dataset.info
+def croissant(dataset: Release, repo: str) -> dict[str, Any]:
+    info, anonymous = dataset.info, dataset.disclosure.anonymous
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -56,14 +56,18 @@ def croissant(dataset: Dataset, repo: str) -> dict[str, Any]:
                 "@type": "cr:RecordSet",
                 "@id": split,
                 "name": split,
-                "field": [_field(split, column) for column in shard_schema(dataset)],
+                "field": [
+                    _field(split, column, column.name in anonymous)
+                    for column in shard_schema(dataset)
+                ],
             }
             for split in dataset.tables
         ],
     }
 
 
-def _field(split: str, column: pa.Field) -> dict[str, Any]:
+def _field(split: str, column: pa.Field, is_anonymous: bool) -> dict[str, Any]:
+    meaning = (COLUMNS | IMPORT_COLUMNS).get(column.name, (None, column.name))[1]
     source: dict[str, Any] = {
         "fileSet": {"@id": f"{split}-shards"},
         "extract": {"column": column.name},
@@ -72,7 +76,7 @@ def _field(split: str, column: pa.Field) -> dict[str, Any]:
         "@type": "cr:Field",
         "@id": f"{split}/{column.name}",
         "name": column.name,
-        "description": (COLUMNS | IMPORT_COLUMNS).get(column.name, (None, column.name))[1],
+        "description": f"{meaning}; given as an anonymous number" if is_anonymous else meaning,
         "dataType": _data_type(column),
         "source": source,
     }

@@ -2,14 +2,23 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from terraprep.dataset.opening import Dataset, open_dataset
 from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
+from terraprep.publish.disclosure import OnListed, ignore_listing, named_columns
 from terraprep.publish.hub_files import hub_files, licence_notes
 from terraprep.publish.privacy import errors_without_paths, shown
-from terraprep.publish.release import ANY_OWNER, Published, total_bytes, verified, with_licence
+from terraprep.publish.release import (
+    ANY_OWNER,
+    Published,
+    release_of,
+    total_bytes,
+    verified,
+    with_licence,
+)
 from terraprep.publish.shards import MOST_PACKED_AT_ONCE, pack, plan_shards
 from terraprep.publish.staging import filling, require_empty
 
@@ -27,17 +36,26 @@ def publish_to_hub(
     licence: str | None = None,
     licence_file: str | os.PathLike[str] | None = None,
     allow_empty_classes: bool = False,
+    columns: str | Sequence[str] = (),
+    coordinates: bool = False,
     to: str | os.PathLike[str] | None = None,
     shard_mb: float = 500,
     workers: int | None = None,
     on_checked: OnProgress = ignore_progress,
+    on_listed: OnListed = ignore_listing,
     on_sent: OnProgress = ignore_progress,
 ) -> Published:
-    """Verifies the dataset, and uploads it as Parquet shards or writes those to the folder `to`."""
+    """Verifies the dataset, and uploads it as Parquet shards or writes those to the folder `to`.
+
+    Of a user's own field, only the label and terraprep's columns are sent, with numbers in place of
+    names; `columns` and `coordinates` add to that. `on_listed` is told what will be sent, before
+    any of it is.
+    """
     path, target = Path(dataset).expanduser(), None if to is None else Path(to).expanduser()
     with errors_without_paths(path, target), os_errors_explained(target or Path("TMPDIR")):
         workers, opened = worker_count(workers), with_licence(open_dataset(path), licence)
         owner, name = _owner_and_name(opened.info.name if repo is None else repo)
+        named = named_columns(opened, columns)
         terms = None if licence_file is None else _read_terms(Path(licence_file), opened)
         if not 0 < shard_mb <= 20_000:
             raise TerraprepError(f"--shard-mb is {shard_mb}. Give over 0, and up to 20000.")
@@ -47,7 +65,9 @@ def publish_to_hub(
             from terraprep.publish.hub_upload import HubUpload  # A folder needs no client.
 
             upload = HubUpload()
-        release = verified(opened, allow_empty_classes, workers, on_checked)
+        sound = verified(opened, allow_empty_classes, workers, on_checked)
+        release = release_of(sound, named, coordinates)
+        on_listed(release.disclosure)
         shards = plan_shards(release, round(shard_mb * 1e6))
         if target:
             files = hub_files(release, f"{owner or ANY_OWNER}/{name}", terms)

@@ -7,7 +7,9 @@ import orjson
 from terraprep.dataset import card
 from terraprep.dataset.files import CARD, HUB_INFO, PLOTS, shard_glob
 from terraprep.dataset.opening import Dataset
+from terraprep.publish.card_parts import column_blocks, plots_sentence
 from terraprep.publish.croissant import croissant
+from terraprep.publish.release import Release
 from terraprep.publish.sample import sample_picture
 from terraprep.publish.shards import shard_schema
 
@@ -18,14 +20,14 @@ _NO_TERMS = (
 )
 
 
-def hub_files(dataset: Dataset, repo: str, terms: bytes | None) -> dict[str, bytes]:
+def hub_files(dataset: Release, repo: str, terms: bytes | None) -> dict[str, bytes]:
     """Returns each small file's bytes by its name. `terms` is the text of licence `other`."""
     picture, shown = sample_picture(dataset)
     return {
         **({LICENCE: terms or _NO_TERMS} if dataset.info.licence == "other" else {}),
         CARD: _card(dataset, repo, shown).encode(),
         HUB_INFO: dataset.info.to_json(),
-        PLOTS: (dataset.path / PLOTS).read_bytes(),
+        PLOTS: dataset.plots,
         "croissant.json": orjson.dumps(croissant(dataset, repo), option=orjson.OPT_INDENT_2),
         "sample.jpg": picture,
     }
@@ -43,7 +45,7 @@ def licence_notes(dataset: Dataset, terms: bytes | None, held_bytes: int | None)
     return []
 
 
-def _card(dataset: Dataset, repo: str, shown: list[str]) -> str:
+def _card(dataset: Release, repo: str, shown: list[str]) -> str:
     info, splits = dataset.info, list(dataset.tables)
     # No `features` here: the card's class order would silently override the shards'.
     header = card.front_matter(
@@ -71,16 +73,16 @@ def _card(dataset: Dataset, repo: str, shown: list[str]) -> str:
     sections = {
         "Use": [
             card.load_example(repo),
-            f"Add `streaming=True` to read it without a download. `{PLOTS}` has the outlines of "
-            "the plots, where they are known.",
-            card.column_table(shard_schema(dataset).names),
+            f"Add `streaming=True` to read it without a download. {plots_sentence(dataset)}",
+            *column_blocks(dataset, shard_schema(dataset).names),
         ],
         "Classes": [
             "<details><summary>Images of each class</summary>",
             card.markdown_table(("Label", "Name", *splits), classes),
             "</details>",
         ],
-        "Rebuild": card.rebuild(info),
     }
+    if info.command:
+        sections["Rebuild"] = card.rebuild(info)
     caption = f"The middles of images of {', '.join(map(card.escaped, shown))}."
     return header + card.card_body(info, sections, f"![Sample images](sample.jpg)\n\n{caption}")

@@ -29,7 +29,7 @@ from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress
 from terraprep.publish.hub_files import LICENCE, hub_files, licence_notes
 from terraprep.publish.privacy import without_secrets
-from terraprep.publish.release import refuse_unintended_public, total_bytes
+from terraprep.publish.release import Release, refuse_unintended_public, total_bytes
 from terraprep.publish.service import Service
 from terraprep.publish.shards import SHARD_PATH, Shard, pack
 from terraprep.publish.staging import scratch
@@ -59,7 +59,7 @@ class HubUpload:
 
     def send(
         self,
-        dataset: Dataset,
+        dataset: Release,
         shards: Sequence[Shard],
         owner: str | None,
         name: str,

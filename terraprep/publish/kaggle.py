@@ -4,7 +4,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
@@ -15,6 +15,7 @@ from terraprep.errors import TerraprepError, os_errors_explained
 from terraprep.parallel import OnProgress, ignore_progress, map_with_progress, worker_count
 from terraprep.publish import competition as competition_layout
 from terraprep.publish import kaggle_files
+from terraprep.publish.disclosure import OnListed, ignore_listing, named_columns
 from terraprep.publish.kaggle_files import KaggleFiles
 from terraprep.publish.kaggle_upload import KaggleUpload, require_client
 from terraprep.publish.privacy import errors_without_paths, shown
@@ -22,6 +23,7 @@ from terraprep.publish.release import (
     ANY_OWNER,
     Published,
     refuse_unintended_public,
+    release_of,
     total_bytes,
     verified,
     with_licence,
@@ -39,46 +41,56 @@ def publish_to_kaggle(
     public: bool = False,
     licence: str | None = None,
     allow_empty_classes: bool = False,
+    columns: str | Sequence[str] = (),
+    coordinates: bool = False,
     to: str | os.PathLike[str] | None = None,
     competition: bool = False,
     solution: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     on_checked: OnProgress = ignore_progress,
+    on_listed: OnListed = ignore_listing,
     on_sent: OnProgress = ignore_progress,
 ) -> Published:
-    """Verifies the dataset, and uploads it as images and CSV or writes those to the folder `to`."""
+    """Verifies the dataset, and uploads it as images and CSV or writes those to the folder `to`.
+
+    Of a user's own field, only the label and terraprep's columns are sent, with numbers in place of
+    names; `columns` and `coordinates` add to that. `on_listed` is told what will be sent, before
+    any of it is.
+    """
     path, target = Path(dataset).expanduser(), None if to is None else Path(to).expanduser()
     answers = Path(solution or f"{path.resolve()}-solution").expanduser()
     with errors_without_paths(path, target, answers), os_errors_explained(target or Path("TMPDIR")):
         workers, opened = worker_count(workers), with_licence(open_dataset(path), licence)
         default_slug = f"{opened.info.name}-competition" if competition else opened.info.name
         owner, slug = _owner_and_slug(default_slug if repo is None else repo)
-        if total_bytes(opened) > _MOST_BYTES:
-            raise TerraprepError(
-                f"The dataset has {total_bytes(opened) / 1e9:.0f} GB, and Kaggle takes 200 GB. "
-                "Crop it again with --size."
-            )
+        named = named_columns(opened, columns)
         if competition:
+            competition_layout.refuse_additions(named, coordinates)
             competition_layout.require_private_place(answers, path, target)
+        else:
+            _require_room(total_bytes(opened))
         if target:
             require_empty(target, path)
         else:
             require_client()
-        release = verified(opened, allow_empty_classes, workers, on_checked)
+        sound = verified(opened, allow_empty_classes, workers, on_checked)
+        release = release_of(sound, named, coordinates)
         upload = None if target else _open_destination(owner, slug, public, competition)
         if competition:
             files = competition_layout.competition_files(release, answers)
+            _require_room(files.size_bytes)
             keep = f"Keep {shown(answers)} secret: it has the solution and the key to its names."
             notes = [keep, competition_layout.PIXELS_WARNING]
         else:
-            files, notes = kaggle_files.dataset_files(release), []
+            files, notes = kaggle_files.dataset_files(release, coordinates), []
+        on_listed(files.disclosure)
 
         with closing(map_with_progress(files.read, files.images, workers, 16, on_sent)) as images:
             if upload:
                 visibility = _send(release, files, images, upload, public)
                 return Published(upload.repo, [visibility, *notes])
             assert target
-            with filling(target, total_bytes(release)) as folder:
+            with filling(target, files.size_bytes) as folder:
                 _write_small_files(folder, release, files, f"{owner or ANY_OWNER}/{slug}", public)
                 for name, data in images:
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -94,6 +106,14 @@ def _owner_and_slug(repo: str) -> tuple[str | None, str]:
             "letters, digits and hyphens."
         )
     return match[1], match[2]
+
+
+def _require_room(size_bytes: int) -> None:
+    if size_bytes > _MOST_BYTES:
+        raise TerraprepError(
+            f"The dataset has {size_bytes / 1e9:.0f} GB, and Kaggle takes 200 GB. Crop it again "
+            "with --size."
+        )
 
 
 def _open_destination(
@@ -120,7 +140,7 @@ def _send(
     public: bool,
 ) -> str:
     """Zips and uploads the files, and returns a note on who can see the dataset."""
-    with scratch(total_bytes(release)) as folder:
+    with scratch(files.size_bytes) as folder:
         _write_small_files(folder, release, files, upload.repo, public)
         # Kaggle unpacks an archive into a folder of its name. The client's own archives would
         # deflate the images again, and record their times and their order on disk.

@@ -9,10 +9,15 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from terraprep.dataset.files import PLOTS
 from terraprep.dataset.opening import Dataset
+from terraprep.dataset.split_tables import parquet_bytes
 from terraprep.dataset.verify import verify
 from terraprep.errors import TerraprepError
 from terraprep.parallel import OnProgress
+from terraprep.publish.anonymous import aliases
+from terraprep.publish.disclosure import Disclosure, decide
+from terraprep.publish.redaction import redacted_info, redacted_plots, redacted_table
 from terraprep.wording import first_few, in_brief
 
 ANY_OWNER = "your-account"  # Stands for the owner in a `--to` folder that was given none.
@@ -36,6 +41,19 @@ class Published:
     location: str  # OWNER/NAME, or the folder that was written.
     notes: list[str]
     load: str | None = None  # The line of Python that loads it.
+
+
+@dataclass
+class Release(Dataset):
+    """A dataset as it is published. Only the images are still read from `path`."""
+
+    disclosure: Disclosure
+    plots: bytes  # `plots.parquet`.
+    real_names: dict[str, str]  # Of the images' anonymous ids and files.
+
+    def real_name(self, published: str) -> str:
+        """Returns what the dataset's folder calls a published image id or file name."""
+        return self.real_names.get(published, published)
 
 
 def with_licence(dataset: Dataset, licence: str | None) -> Dataset:
@@ -80,6 +98,23 @@ def verified(
     return release
 
 
+def release_of(dataset: Dataset, columns: set[str], coordinates: bool) -> Release:
+    """Returns what is published of a verified dataset, given what the user adds to the default."""
+    disclosure = decide(dataset, columns, coordinates)
+    info, tables, names = dataset.info, dataset.tables, {}
+    if disclosure.has_own_data:
+        info, names = redacted_info(dataset, disclosure), aliases(dataset, disclosure.anonymous)
+        tables = {s: redacted_table(t, info.classes, disclosure, names) for s, t in tables.items()}
+        plots = parquet_bytes(redacted_plots(dataset, disclosure, names))
+    else:
+        plots = (dataset.path / PLOTS).read_bytes()
+    images = names.get("image_id", {}) | names.get("file_name", {})
+    real_names = {alias: name for name, alias in images.items()}
+    release = Release(dataset.path, info, dataset.is_sharded, disclosure, plots, real_names)
+    release.tables = tables
+    return release
+
+
 def refuse_unintended_public(repo: str, is_private: bool, public: bool) -> None:
     if not is_private and not public:
         raise TerraprepError(
@@ -87,8 +122,9 @@ def refuse_unintended_public(repo: str, is_private: bool, public: bool) -> None:
         )
 
 
-def read_image(dataset: Dataset, split: str, name: str, sha256: str) -> bytes:
+def read_image(dataset: Release, split: str, name: str, sha256: str) -> bytes:
     """Returns an image's bytes, and refuses them if they no longer match the checksum."""
+    name = dataset.real_name(name)
     data = (dataset.path / split / name).read_bytes()
     if hashlib.sha256(data).hexdigest() != sha256:
         raise TerraprepError(

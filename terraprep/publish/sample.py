@@ -5,14 +5,13 @@ import io
 from PIL import Image, ImageOps
 
 from terraprep.dataset.images import decode_image
-from terraprep.dataset.opening import Dataset
 from terraprep.dataset.split_tables import values
-from terraprep.publish.release import read_image
+from terraprep.publish.release import Release, read_image
 
 _TILE_PX, _GAP_PX, _ACROSS, _MOST = 240, 6, 4, 8
 
 
-def sample_picture(dataset: Dataset) -> tuple[bytes, list[str]]:
+def sample_picture(dataset: Release) -> tuple[bytes, list[str]]:
     """Returns a JPEG of sample images, and the classes that it shows in reading order."""
     split, table = next(iter(dataset.tables.items()))
     by_class: dict[str | None, list[tuple[str, str]]] = {}

@@ -11,11 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import features_metadata
 from terraprep.dataset.split_tables import values
 from terraprep.parallel import OnProgress, map_with_progress
-from terraprep.publish.release import read_image, total_bytes
+from terraprep.publish.release import Release, read_image, total_bytes
 
 SHARD_PATH = re.compile(r"data/(train|test)-\d{5}-of-\d{5}\.parquet")
 # The Hub advises 100 files a commit, and only one commit is atomic. Beyond this, shards grow.
@@ -34,7 +33,7 @@ class Shard:
     size_bytes: int
 
 
-def plan_shards(dataset: Dataset, shard_bytes: int) -> list[Shard]:
+def plan_shards(dataset: Release, shard_bytes: int) -> list[Shard]:
     """Shuffles each split's rows, and divides them into shards of about `shard_bytes`."""
     shard_bytes = max(shard_bytes, -(-total_bytes(dataset) // (MOST_SHARDS - 2)))
     shards = []
@@ -49,14 +48,14 @@ def plan_shards(dataset: Dataset, shard_bytes: int) -> list[Shard]:
     return shards
 
 
-def shard_schema(dataset: Dataset) -> pa.Schema:
+def shard_schema(dataset: Release) -> pa.Schema:
     table = next(iter(dataset.tables.values()))
     fields = [pa.field("image", _IMAGE) if f.name == "file_name" else f for f in table.schema]
     return pa.schema(fields, features_metadata(dataset.info.classes, image={"_type": "Image"}))
 
 
 def pack(
-    dataset: Dataset, shards: Sequence[Shard], folder: Path, at_once: int, on_progress: OnProgress
+    dataset: Release, shards: Sequence[Shard], folder: Path, at_once: int, on_progress: OnProgress
 ) -> Generator[Shard, None, None]:
     """Writes and yields each shard under `folder`, at most `at_once` ahead of the caller."""
     schema = shard_schema(dataset)
@@ -80,7 +79,7 @@ def pack(
     return map_with_progress(write, shards, at_once, at_once, on_progress)
 
 
-def _with_images(dataset: Dataset, split: str, rows: pa.Table, schema: pa.Schema) -> pa.Table:
+def _with_images(dataset: Release, split: str, rows: pa.Table, schema: pa.Schema) -> pa.Table:
     files = [read_image(dataset, split, *file) for file in values(rows, "file_name", "sha256")]
     images = pa.StructArray.from_arrays(
         [pa.array(files, pa.binary()), rows["file_name"].combine_chunks()], fields=list(_IMAGE)

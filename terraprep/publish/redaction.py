@@ -1,0 +1,101 @@
+"""Making the published description and tables of a dataset that has a user's own data."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from terraprep.dataset.files import PLOTS
+from terraprep.dataset.info import DatasetInfo
+from terraprep.dataset.opening import Dataset
+from terraprep.dataset.schema import features_metadata
+from terraprep.publish.anonymous import Aliases
+from terraprep.publish.disclosure import Disclosure, is_own_field
+
+# The keys of a recipe that can hold no name of a file, a column or a place.
+_PLAIN_KEYS = {
+    *("season", "from", "to", "camera", "format", "size", "margin", "jpeg_quality"),
+    *("offset", "shift", "white", "sown", "name"),
+}
+_KEYS_WITH_COORDINATES = {"rig", "grid"}
+_BUILT_IN = ("plot", "range", "column", "flags", "geometry")  # No book changes these of a season.
+
+
+def redacted_info(dataset: Dataset, disclosure: Disclosure) -> DatasetInfo:
+    """Returns the `dataset.json` that is published, and from which the cards are written.
+
+    Each key is named here, so that one which the format gains is withheld until it is added.
+    """
+    info = dataset.info
+    return DatasetInfo(
+        format_version=info.format_version,
+        tool_version=info.tool_version,
+        name=info.name,
+        description=info.description,
+        limits=info.limits,
+        citations=info.citations,
+        licence=info.licence,
+        finished=info.finished,
+        synthetic=info.synthetic,
+        command=info.command if disclosure.coordinates else "",  # It needs the outlines.
+        counts=info.counts,
+        classes=_classes(dataset),
+        recipe=_recipe(info.recipe, disclosure),
+        archive_days=info.archive_days,
+    )
+
+
+def redacted_table(
+    table: pa.Table, classes: list[str], disclosure: Disclosure, aliases: Aliases
+) -> pa.Table:
+    """Returns a split's rows, sorted anew since their stored order is that of the real names."""
+    table = _renamed(table.drop_columns(disclosure.withheld), aliases)
+    return table.sort_by("file_name").replace_schema_metadata(features_metadata(classes))
+
+
+def redacted_plots(dataset: Dataset, disclosure: Disclosure, aliases: Aliases) -> pa.Table:
+    """Returns the rows of `plots.parquet`, with nothing of the user's on a plot with no image."""
+    with pq.ParquetFile(dataset.path / PLOTS) as file:
+        plots = file.read()
+    plots = plots.select([name for name in plots.column_names if name not in disclosure.withheld])
+    if not disclosure.coordinates:
+        plots = plots.drop_columns(["geometry"]).replace_schema_metadata(None)
+    shown = {plot for table in dataset.tables.values() for plot in table["plot"].to_pylist()}
+    rows = plots.to_pylist()
+    if is_own_field(dataset.info):
+        kept = pa.Table.from_pylist([row for row in rows if row["plot"] in shown], plots.schema)
+        return _renamed(kept, aliases).sort_by("plot")  # A map may be in order of genotype.
+    # A season's plots are public, and `crop --manifest` pairs them with its map by their order.
+    rows = [
+        row if row["plot"] in shown else {column: row[column] for column in _BUILT_IN}
+        for row in rows
+    ]
+    return _renamed(pa.Table.from_pylist(rows, plots.schema), aliases)
+
+
+def _classes(dataset: Dataset) -> list[str]:
+    """Returns the classes. One that has no images keeps its number and loses its name."""
+    used = {label for table in dataset.tables.values() for label in table["label"].to_pylist()}
+    return [
+        name if label in used else f"withheld~{label}"
+        for label, name in enumerate(dataset.info.classes)
+    ]
+
+
+def _recipe(recipe: dict[str, Any], disclosure: Disclosure) -> dict[str, Any]:
+    keys = _PLAIN_KEYS | _KEYS_WITH_COORDINATES if disclosure.coordinates else _PLAIN_KEYS
+    design = recipe["design"]
+    carried = {n: kind for n, kind in design["carried"].items() if n not in disclosure.withheld}
+    roles = {role: design[role] for role in ("label_column", "group_column", "split_column")}
+    return {key: value for key, value in recipe.items() if key in keys} | {
+        "design": roles | {"carried": carried},
+        "planting_sha256": None,  # It would confirm a guess at the withheld columns.
+    }
+
+
+def _renamed(table: pa.Table, aliases: Aliases) -> pa.Table:
+    for place, column in enumerate(table.column_names):
+        if column in aliases:
+            names = map(aliases[column].get, table[column].to_pylist())
+            table = table.set_column(place, column, pa.array(names, pa.string()))
+    return table
