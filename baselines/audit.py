@@ -25,7 +25,7 @@ def main(data: str, out: Path | None, backbone: str | None, hardware: Hardware) 
     from terraprep.dataset.files import REPORT, refuse_among_images
     from terraprep.dataset.reader import open_reader
 
-    reader = open_reader(data)
+    reader = open_reader(data, accept_doubtful_labels=True)
     # The default is where `terraprep report` looks.
     folder = out or (Path("audit") if reader.is_sharded else Path(reader.location, REPORT))
     refuse_among_images(folder)

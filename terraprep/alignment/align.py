@@ -9,10 +9,11 @@ from terraprep.alignment.align_picture import draw_panel, draw_panels
 from terraprep.alignment.drawing import require_picture_path, save
 from terraprep.alignment.estimate import Finding, estimate, with_best_lean
 from terraprep.errors import TerraprepError, os_errors_explained
+from terraprep.field.replicates.check import check_replicates
 from terraprep.geometry.ground import Points
 from terraprep.imagery.inputs import Earlier
-from terraprep.imagery.preview import samples
-from terraprep.imagery.search import Sources, find_imagery, open_sources
+from terraprep.imagery.preview import figures, samples
+from terraprep.imagery.search import Imagery, Sources, find_imagery, open_sources
 from terraprep.parallel import OnProgress, ignore_progress, worker_count
 from terraprep.recipe.options import PathLike
 from terraprep.recipe.recipe import Recipe
@@ -65,10 +66,12 @@ def align_map(
                 f"No sound frame under {imagery.places} is over a plot. Check the field and "
                 "--source."
             )
-        shifts, notes = _agreed(sightings)
-        alignment = Alignment(None, None, sightings, notes)
-        if not np.isnan(shifts).all():
-            move = np.nan_to_num(shifts) @ lattice.axes
+        shifts, notes, repeats = _agreed(sightings)
+        move = np.nan_to_num(shifts) @ lattice.axes
+        whole_plots, more = _whole_plots(imagery, move, repeats)
+        alignment = Alignment(None, None, sightings, notes + more)
+        if whole_plots or not np.isnan(shifts).all():
+            move += whole_plots or 0
             east, north = (np.add(recipe.options.offset or 0, move).round(2) + 0.0).tolist()
             alignment = Alignment((east, north), float(np.hypot(*move)), sightings, alignment.notes)
         save(draw_panels(spread(panels, _MOST_PANELS), verdict(alignment)), path)
@@ -87,8 +90,8 @@ def verdict(alignment: Alignment) -> str:
     return f"The map is {distance}. Use: --offset {east},{north}"
 
 
-def _agreed(sightings: list[Sighting]) -> tuple[Points, list[str]]:
-    """Returns the shift across and along that the sightings agree on (NaN if none), and notes."""
+def _agreed(sightings: list[Sighting]) -> tuple[Points, list[str], list[str]]:
+    """Returns the agreed shift across and along (NaN if none), notes, and the spacings."""
     findings = [(sighting.across, sighting.along) for sighting in sightings]
     shifts = np.array([[finding.shift_m for finding in pair] for pair in findings], float)
     agreed, notes, repeats, differ = np.full(2, np.nan), [], [], False
@@ -111,9 +114,25 @@ def _agreed(sightings: list[Sighting]) -> tuple[Points, list[str]]:
     if differ:  # The place between two would suit neither, so the most typical one is taken.
         typical = shifts[np.nan_to_num(np.abs(shifts - agreed), nan=1e3).sum(axis=1).argmin()]
         agreed = np.where(np.isnan(typical), agreed, typical)
-    if repeats:
-        notes.append(
-            "Offsets of whole rows or plots look alike, and this is the smallest: the plants "
-            f"repeat every {' and '.join(repeats)}. Check the field's edge with `overlay`."
-        )
-    return agreed, notes
+    return agreed, notes, repeats
+
+
+def _whole_plots(
+    imagery: Imagery, move_m: Points, repeats: list[str]
+) -> tuple[tuple[float, float] | None, list[str]]:
+    """Returns any further move by whole plots, which only the replicates can show, and notes."""
+    flights = figures(imagery, move_m)
+    finding = check_replicates(imagery.recipe.field, flights) if flights else None
+    if finding and finding.shift_m:
+        scores = f"{finding.better_score:.1f} with it and {finding.score:.1f} without"
+        note = f"The offset includes whole plots, because {finding.mistake}."
+        return finding.shift_m, [f"{note} Replicates score {scores}."]
+    if finding and finding.verdict == "objects":
+        return None, [f"No offset mends the labels, because {finding.mistake}. {finding.remedy}"]
+    if finding and finding.verdict == "fits":
+        return None, ["At this offset replicates look alike, so it is not off by whole plots."]
+    note = (
+        "Offsets of whole rows or plots look alike, and this is the smallest: the plants repeat "
+        f"every {' and '.join(repeats)}. Check the field's edge with `overlay`."
+    )
+    return None, [note] if repeats else []

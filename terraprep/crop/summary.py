@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from terraprep.crop.store.store import Tally
+from terraprep.crop.store.tally import Tally
 from terraprep.dataset.archive_days import ArchiveDay, as_note
 from terraprep.dataset.flights import Flight
 from terraprep.dataset.info import SplitCounts

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from terraprep.dataset.files import HUB_INFO, SPLITS, shard_glob
 from terraprep.dataset.info import DatasetInfo
+from terraprep.dataset.label_check import require_trusted
 from terraprep.dataset.opening import open_dataset
 from terraprep.dataset.schema import Row
 from terraprep.dataset.split_tables import open_shard, require_classes
@@ -54,7 +55,7 @@ def fingerprint(classes: list[str], images: Iterable[tuple[str, str, str, int | 
     return hashlib.sha256(repr((classes, listing)).encode()).hexdigest()
 
 
-def open_reader(data: str) -> Reader:
+def open_reader(data: str, *, accept_doubtful_labels: bool = False) -> Reader:
     """Opens `data`, which is a dataset folder, a folder of published shards, or a Hub id."""
     folder = Path(data).expanduser()
     location = str(folder.absolute())
@@ -69,6 +70,8 @@ def open_reader(data: str) -> Reader:
             _require_files(folder, split, rows[split])
     if not info.finished:
         raise TerraprepError(f"{data} is unfinished. Run the command that makes it again.")
+    if not accept_doubtful_labels:
+        require_trusted(info.label_check, "Until then, no model is trained or scored on it.")
     for split in SPLITS:
         if len(rows[split]) != info.counts[split].images:
             raise TerraprepError(

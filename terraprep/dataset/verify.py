@@ -90,6 +90,8 @@ def _count_faults(dataset: Dataset) -> Iterator[str]:
 
 
 def _label_faults(dataset: Dataset) -> Iterator[str]:
+    if (check := dataset.info.label_check) and check.is_blocking:
+        yield f"{check} {check.remedy}"
     classes = dict(enumerate(dataset.info.classes))
     if len(set(classes.values())) < len(classes):
         yield f"{INFO} names a class twice"

@@ -73,8 +73,10 @@ class TurnedWindow:
 
     def rows(self, rows: range) -> "TurnedWindow":
         """Returns the window of some of this one's rows."""
-        x, y = np.add(self.first, np.multiply(self.down, rows.start)).tolist()
-        return replace(self, first=(x, y), height=len(rows))
+        return replace(self.moved(*(rows.start * px for px in self.down)), height=len(rows))
+
+    def moved(self, x_px: float, y_px: float) -> "TurnedWindow":
+        return replace(self, first=(self.first[0] + x_px, self.first[1] + y_px))
 
     def mapped(self, here: Points, there: Points) -> "TurnedWindow":
         """Returns the same samples in another raster, given three points in each of the two."""

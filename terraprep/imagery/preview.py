@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from terraprep.errors import TerraprepError
+from terraprep.geometry.ground import Points
 from terraprep.imagery.gantry import names
 from terraprep.imagery.gantry.archive import Archive
 from terraprep.imagery.gantry.capture import Capture
 from terraprep.imagery.gantry.frame import NotAFrame
 from terraprep.imagery.gantry.preview import frame_backdrop, frame_samples
 from terraprep.imagery.inputs import Earlier
-from terraprep.imagery.mosaic.preview import mosaic_backdrop, mosaic_samples
+from terraprep.imagery.mosaic.preview import mosaic_backdrop, mosaic_figures, mosaic_samples
 from terraprep.imagery.mosaic.tile import Tile
 from terraprep.imagery.pictures import Backdrop, Sample
 from terraprep.imagery.scene import Damaged
@@ -29,6 +30,12 @@ def samples(imagery: Imagery, workers: int, on_progress: OnProgress) -> Iterator
         yield from mosaic_samples(field, tiles, on_progress)
     if frames := [each for each in inputs if isinstance(each, Capture | Archive)]:
         yield from frame_samples(field, frames, workers, on_progress)
+
+
+def figures(imagery: Imagery, move_m: Points) -> list[Points]:
+    """Returns each flight's figures of the plots, with the map moved this far. Frames give none."""
+    tiles = [each for each in imagery.inputs if isinstance(each, Tile)]
+    return mosaic_figures(imagery.recipe.field, tiles, move_m) if tiles else []
 
 
 def backdrop(recipe: Recipe, image: PathLike, around: str | None) -> Backdrop:

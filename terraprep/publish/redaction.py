@@ -1,11 +1,14 @@
 """Making the published description and tables of a dataset that has a user's own data."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from terraprep.dataset.files import PLOTS
+from terraprep.dataset.flights import Flight
 from terraprep.dataset.info import DatasetInfo
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import features_metadata
@@ -15,9 +18,9 @@ from terraprep.publish.disclosure import Disclosure, is_own_field
 # The keys of a recipe that can hold no name of a file, a column or a place.
 _PLAIN_KEYS = {
     *("season", "from", "to", "camera", "format", "size", "margin", "jpeg_quality"),
-    *("offset", "shift", "white", "sown", "name"),
+    *("offset", "shift", "white", "sown", "trust_labels", "name"),
 }
-_KEYS_WITH_COORDINATES = {"rig", "grid"}
+_KEYS_WITH_COORDINATES = {"rig", "grid", "map_crs"}
 _BUILT_IN = ("plot", "range", "column", "flags", "geometry")  # No book changes these of a season.
 
 
@@ -42,6 +45,8 @@ def redacted_info(dataset: Dataset, disclosure: Disclosure) -> DatasetInfo:
         classes=_classes(dataset),
         recipe=_recipe(info.recipe, disclosure),
         archive_days=info.archive_days,
+        flights=info.flights if "source" in disclosure.sent else list(_unnamed(info.flights)),
+        label_check=info.label_check,
     )
 
 
@@ -71,6 +76,11 @@ def redacted_plots(dataset: Dataset, disclosure: Disclosure, aliases: Aliases) -
         for row in rows
     ]
     return _renamed(pa.Table.from_pylist(rows, plots.schema), aliases)
+
+
+def _unnamed(flights: list[Flight]) -> Iterator[Flight]:
+    for flight in flights:
+        yield replace(flight, files=[replace(f, path="withheld", id="") for f in flight.files])
 
 
 def _classes(dataset: Dataset) -> list[str]:

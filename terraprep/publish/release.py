@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from terraprep.dataset.files import PLOTS
+from terraprep.dataset.label_check import require_trusted
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.split_tables import parquet_bytes
 from terraprep.dataset.verify import verify
@@ -81,6 +82,7 @@ def verified(
         raise TerraprepError(
             "The run that makes this dataset is unfinished. Run its command again, then publish."
         )
+    require_trusted(dataset.info.label_check, "Until then, the dataset cannot be published.")
     verdict = verify(dataset, workers, on_progress)
     if verdict.faults:
         lines = ["The dataset has faults; `terraprep verify` lists them all.", *verdict.faults]

@@ -1,1 +1,1 @@
-"""The dataset folder while `crop` adds to it. Only `store.Store` is used from outside."""
+"""The dataset folder while `crop` adds to it. A run uses it only through `store.Store`."""

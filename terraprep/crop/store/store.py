@@ -1,10 +1,9 @@
 """The dataset as a run sees it: what is left to do, and a place to record what was done."""
 
 import time
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,15 +14,14 @@ from terraprep.crop.store.describe import Findings, describe
 from terraprep.crop.store.journal import Entry, read_entries
 from terraprep.crop.store.label_check import check_labels
 from terraprep.crop.store.ledger import Ledger, split_counts
-from terraprep.crop.store.resume_index import Examined, ResumeIndex
+from terraprep.crop.store.resume_index import ResumeIndex
 from terraprep.crop.store.rows import Labeller
+from terraprep.crop.store.tally import Tally, offered_images, restaging_notes
 from terraprep.crop.store.writer import Writer
 from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.claim import existing_dataset
 from terraprep.dataset.files import SPLITS, TABLE
-from terraprep.dataset.flights import Flight
-from terraprep.dataset.info import SplitCounts
-from terraprep.dataset.label_check import LabelCheck, require_trusted
+from terraprep.dataset.label_check import require_trusted
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.skipped import Skip
 from terraprep.errors import TerraprepError
@@ -31,29 +29,9 @@ from terraprep.imagery.inputs import Earlier, Ending, Input
 from terraprep.imagery.scene import Fate
 from terraprep.imagery.search import Imagery
 from terraprep.recipe.recipe import Recipe
-from terraprep.wording import in_brief
 
 _COMMIT_EVERY_S = 60
 _REFUSED = "No crop was added. Until then, publish and training refuse the dataset."
-
-
-@dataclass(frozen=True, slots=True)
-class Tally:
-    """How a run ended. In a dry run, `splits`, `labels` and the days cover only its source."""
-
-    name: str
-    splits: dict[str, SplitCounts]
-    labels: dict[str, set[int]]  # The classes that have images in each split.
-    examined: list[Examined]  # One for each image that the source offers.
-    other_days: Counter[str]
-    new_crops: int
-    new_bytes: int
-    skipped: list[Skip]
-    broken_streams: list[Skip]
-    archive_days: dict[str, ArchiveDay]
-    flights: list[Flight]
-    label_check: LabelCheck | None
-    notes: list[str]
 
 
 class Store:
@@ -142,6 +120,42 @@ class Store:
         else:
             self._record(batch)
 
+    def finish(self) -> Tally:
+        """Ends the run, and marks the dataset as finished if the whole source could be read."""
+        ledger, imagery = self._ledger, self._imagery
+        offered, other_days = offered_images(ledger, imagery)
+        examined = [
+            e for e in map(ledger.examined, offered) if e.outcome.fate is not Fate.ONLY_MEASURED
+        ]
+        has_crops = any(each.outcome.fate is Fate.CROPPED for each in examined)
+        notes = list(self._withdraw_replaced()) if has_crops else []
+        if (has_crops or self._has_begun) and not self._broken_streams:
+            self._is_finished, self._stored = True, self._spanned()
+            ledger.index.unfinished -= imagery.files | {each.name for each in imagery.inputs}
+        if ledger.crops or self._has_begun:  # Even with no new crop, it records what was damaged.
+            self._commit()
+        crops, days = list(ledger.crops.values()), self._findings.archive_days
+        if self._writer is None:
+            crops = [ledger.crops[image] for image in offered & ledger.crops.keys()]
+            days = {day: count for day, count in days.items() if self._asked.wanted.has_day(day)}
+        elif not crops:
+            self._writer.discard()
+        return Tally(
+            name=(self._stored or self._asked).dataset_name(ledger.is_synthetic),
+            splits=split_counts(crops),
+            labels={s: {crop.label for crop in crops if crop.split == s} for s in SPLITS},
+            examined=examined,
+            other_days=other_days,
+            new_crops=len(ledger.new_crops),
+            new_bytes=sum(ledger.crops[image].size_bytes for image in ledger.new_crops),
+            skipped=ledger.skips.lines(),
+            broken_streams=self._broken_streams,
+            archive_days=days,
+            flights=self._findings.flights,
+            label_check=self._findings.label_check if self._writer else None,
+            notes=notes + list(restaging_notes(ledger)),
+        )
+
     def _check_labels(self) -> None:
         """Checks the labels, and then records the waiting results unless the check objects."""
         waiting, check = self._waiting or [], self._findings.label_check
@@ -186,42 +200,6 @@ class Store:
         if self._writer and self._has_begun and (is_due or self._writer.lacks_a_table(entries)):
             self._commit()
             self._next_commit = time.monotonic() + _COMMIT_EVERY_S
-
-    def finish(self) -> Tally:
-        """Ends the run, and marks the dataset as finished if the whole source could be read."""
-        ledger, imagery = self._ledger, self._imagery
-        offered, other_days = self._offered(imagery)
-        examined = [
-            e for e in map(ledger.examined, offered) if e.outcome.fate is not Fate.ONLY_MEASURED
-        ]
-        has_crops = any(each.outcome.fate is Fate.CROPPED for each in examined)
-        notes = list(self._withdraw_replaced()) if has_crops else []
-        if (has_crops or self._has_begun) and not self._broken_streams:
-            self._is_finished, self._stored = True, self._spanned()
-            ledger.index.unfinished -= imagery.files | {each.name for each in imagery.inputs}
-        if ledger.crops or self._has_begun:  # Even with no new crop, it records what was damaged.
-            self._commit()
-        crops, days = list(ledger.crops.values()), self._findings.archive_days
-        if self._writer is None:
-            crops = [ledger.crops[image] for image in offered & ledger.crops.keys()]
-            days = {day: count for day, count in days.items() if self._asked.wanted.has_day(day)}
-        elif not crops:
-            self._writer.discard()
-        return Tally(
-            name=(self._stored or self._asked).dataset_name(ledger.is_synthetic),
-            splits=split_counts(crops),
-            labels={s: {crop.label for crop in crops if crop.split == s} for s in SPLITS},
-            examined=examined,
-            other_days=other_days,
-            new_crops=len(ledger.new_crops),
-            new_bytes=sum(ledger.crops[image].size_bytes for image in ledger.new_crops),
-            skipped=ledger.skips.lines(),
-            broken_streams=self._broken_streams,
-            archive_days=days,
-            flights=self._findings.flights,
-            label_check=self._findings.label_check if self._writer else None,
-            notes=notes + list(self._restaging_notes()),
-        )
 
     def _spanned(self) -> Recipe:
         return self._stored.spanning(self._asked) if self._stored else self._asked
@@ -282,31 +260,6 @@ class Store:
                 ledger.index.inputs.pop(old, None)
                 if crops:
                     yield f"{later.name} replaces the {crops:,} crops of an earlier file."
-
-    def _offered(self, imagery: Imagery) -> tuple[set[str], Counter[str]]:
-        """Returns the source's images within the dates, and its captures on the other days."""
-        ledger, images, other_days = self._ledger, set[str](), imagery.other_days.copy()
-        has_day = self._asked.wanted.has_day
-        for each in imagery.inputs:
-            images.update(each.images)
-            if each.is_stream and (record := ledger.index.inputs.get(each.key)):
-                images.update(i for i in record.images if has_day(str(ledger.scene_of(i).day)))
-                other_days.update(record.other_days)
-        return images, other_days
-
-    def _restaging_notes(self) -> Iterator[str]:
-        if unfinished := self._ledger.index.unfinished:
-            yield (
-                f"An earlier run stopped before it finished {in_brief(sorted(unfinished))}. "
-                "Run again with those in --source."
-            )
-        if lost := self._ledger.lost_crops():
-            scenes = {self._ledger.scene_of(image) for image in lost}
-            names = in_brief(sorted({scene.day or scene.name for scene in scenes}))
-            yield (
-                "Crops that are missing or changed on disk, and that this source cannot remake: "
-                f"{len(lost):,}. Run again with {names} in --source."
-            )
 
 
 def _tables(dataset: Dataset) -> dict[str, pa.Table]:

@@ -1,6 +1,7 @@
 """The pictures that a mosaic gives to `overlay` and `align`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -9,12 +10,14 @@ from PIL import Image
 from terraprep.errors import TerraprepError
 from terraprep.field.plot import Field
 from terraprep.geometry.camera import PixelWindow
+from terraprep.geometry.ground import Points
 from terraprep.geometry.lattice import Lattice
 from terraprep.geometry.turned import TurnedWindow
+from terraprep.imagery.figures import FIGURES
 from terraprep.imagery.mosaic.raster_file import fits_in_memory, open_mosaic
-from terraprep.imagery.mosaic.tile import Tile
+from terraprep.imagery.mosaic.tile import Tile, figures_window
 from terraprep.imagery.pictures import Backdrop, Patch, Sample, patch_sized
-from terraprep.imagery.scene import Damaged, Raster
+from terraprep.imagery.scene import Damaged, Raster, View
 from terraprep.parallel import OnProgress
 from terraprep.sampling import spread
 from terraprep.tables.cells import spelling_key
@@ -37,6 +40,30 @@ def mosaic_samples(
         except Damaged as error:
             raise TerraprepError(f"{error.path}: {error.reason}. Copy it again.") from None
         on_progress(done, len(tiles))
+
+
+def mosaic_figures(field: Field, tiles: Sequence[Tile], move_m: Points) -> list[Points]:
+    """Returns each flight's figures for the check on the labels, with the map moved this far."""
+    layout, flights = field.layout, dict[str, Points]()
+    middle = layout.centres.mean(axis=0)
+    ends = shapely.get_coordinates(
+        layout.ground.to_lonlat(shapely.points([middle, middle + move_m]))
+    )
+    for tile in tiles:
+        with open_mosaic(tile.file, tile.map_crs) as mosaic:
+            step = np.diff(mosaic.to_pixels(ends), axis=0)[0]
+        cuts = {
+            image: cut._replace(window=figures_window(cut.window).moved(*step.tolist()), fillers=())
+            for image, cut in tile.cuts.items()
+        }
+        moved = replace(tile, cuts=cuts)
+        views = [view for view in moved.plan() if isinstance(view, View)]
+        unseen = np.full((len(field.plots), len(FIGURES)), np.nan)
+        figures = flights.setdefault(tile.id.day or tile.id.name, unseen)
+        for view, raster in zip(views, moved.read(views), strict=True):
+            if isinstance(raster, Raster):
+                figures[view.plot] = raster.figures
+    return list(flights.values())
 
 
 def _patches(tile: Tile, lattice: Lattice) -> Iterator[Patch]:
