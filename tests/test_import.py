@@ -116,7 +116,7 @@ def test_a_table_as_people_save_it_gives_the_same_dataset(source, out, tmp_path,
             "line 3, has more cells than the header",
         ),
         (lambda text: text.replace("PI_154987", '"PI_154987'), "line 3, opens a quote"),
-        (lambda text: text.encode("utf-16"), "Save it as CSV UTF-8"),
+        (lambda text: text.replace("PI_", "Sø").encode("cp1252"), "Save it as CSV UTF-8"),
         (lambda text: text.replace("cultivar", "cultivar,Cultivar"), "two cultivar columns"),
     ],
 )

@@ -71,11 +71,15 @@ def test_images_and_xml_that_are_huge_or_deep(source, out):
     )
 
 
-def far_down(path):
+def stray_cell(path, place):
     book = openpyxl.Workbook()
     book.active.append(["plot", "kind"])
-    book.active["A1048576"] = 1
-    book.save(path.with_name("sound.xlsx"))
+    book.active[place] = 1
+    book.save(path)
+
+
+def far_down(path):
+    stray_cell(path.with_name("sound.xlsx"), "A1048576")
     with zipfile.ZipFile(path.with_name("sound.xlsx")) as old, zipfile.ZipFile(path, "w") as new:
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b"1048576", b"999999999"))
@@ -88,7 +92,10 @@ def far_down(path):
         ("book.csv", lambda p: p.write_text("plot,kind\n" + "1,a\n" * 5_000_000), "500,000 rows"),
         ("book.csv", lambda p: p.write_text("plot,kind\n" + "\n" * 50_000_000), "500,000 rows"),
         ("book.csv", lambda p: p.write_text("plot,kind" + "," * 100_000_000), "line of over 1 MiB"),
-        ("book.xlsx", far_down, "500,000 rows"),
+        ("book.xlsx", far_down, "cannot be read as a workbook"),
+        ("book.xlsx", lambda p: stray_cell(p, "T1048576"), "20,000,000 cells"),
+        ("book.xlsx", lambda p: stray_cell(p, "CA1048576"), "does not fit in memory"),
+        ("book.xlsx", lambda p: stray_cell(p, "XFD1048576"), "cannot be read as a workbook"),
     ],
 )
 def test_a_table_past_its_limits(source, out, name, make, message):

@@ -1,14 +1,19 @@
 """Joining a field book to the plots."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from terraprep.errors import TerraprepError
-from terraprep.tables.cells import spelling_key
+from terraprep.tables.cells import infer_type, spelling_key
 from terraprep.tables.sheet import Cell, Sheet, heading_key
 from terraprep.wording import in_brief
 
 PLOT_HEADINGS = ("plot", "plot_id", "plot_name", "plot_number", "plot_no")
+
+# The headings that say where a plot is. Those in one tuple mean the same.
+_POSITIONS = (PLOT_HEADINGS, ("range",), ("row",), ("column", "col"))
 
 _Key = tuple[Cell, ...]
 
@@ -20,7 +25,9 @@ def join_book(
     pairs = _named_pairs(plots, book, join) if join else _likely_pairs(plots, book, plot_id, label)
     on = " and ".join(theirs for _, theirs in pairs)
     rows, unused = _matching_rows(plots, book, pairs)
-    notes = [f"{book.name} is joined by {on}."]
+    if not join:
+        _refuse_contradictions(plots, book, pairs, rows, label)
+    notes = [f"{book.name} is joined by {on}.", *book.notes]
     if unused:
         places = in_brief(unused)
         # Spare rows are harmless while every plot has one; otherwise they are likely misspelt.
@@ -45,7 +52,7 @@ def join_book(
             notes.append(f"{book.name} changes {ours} in {changed:,} of the map's rows.")
         if ours in plots.columns and (kept := rows.count(None)):
             notes.append(f"{kept:,} plots have no row in {book.name}, and keep the map's {ours}.")
-    return Sheet(f"{plots.name} with {book.name}", columns, plots.places), notes
+    return replace(plots, name=f"{plots.name} with {book.name}", columns=columns), notes
 
 
 def _is_changed(old: Cell, new: Cell) -> bool:
@@ -76,6 +83,62 @@ def _likely_pairs(
         f"{in_brief(book.columns)}; the plots have {in_brief(plots.columns)}. Give --join COLUMN, "
         "or --join MAP_COLUMN=BOOK_COLUMN."
     )
+
+
+def _refuse_contradictions(
+    plots: Sheet, book: Sheet, pairs: list[tuple[str, str]], rows: list[int | None], label: str
+) -> None:
+    """Refuses a book of which another key gives a row to other plots than `pairs` do.
+
+    A key that is written otherwise than the map's, and so fits no plot, contradicts nothing.
+    """
+    polygons = defaultdict(list)
+    for polygon, row in enumerate(rows):
+        if row is not None:
+            polygons[row].append(polygon)
+    for ours, theirs in _other_keys(plots, book, pairs, label):
+        mapped, booked = _loose(tuple(plots.columns[ours])), _loose(tuple(book.columns[theirs]))
+        known = set(mapped) - {None}
+        for row, own in polygons.items():
+            values = {mapped[polygon] for polygon in own} - {None}
+            if values and booked[row] in known and booked[row] not in values:
+                key = _shown(tuple(book.columns[heading][row] for _, heading in pairs))
+                on = " and ".join(heading for _, heading in pairs)
+                joins = " ".join(map(_join_option, pairs))
+                raise TerraprepError(
+                    f"The keys of {book.name} contradict the map's. On {book.places[row]}, the "
+                    f"{on} {key} has the {theirs} {book.columns[theirs][row]!r}, and in the map it "
+                    f"has {plots.columns[ours][own[0]]!r}. Correct the one that is wrong, or name "
+                    f"the key to trust with --join, such as {joins}."
+                )
+
+
+def _other_keys(
+    plots: Sheet, book: Sheet, pairs: list[tuple[str, str]], label: str
+) -> list[tuple[str, str]]:
+    """Returns the other columns of both that place a plot or name it, as a barcode does."""
+    shared = {ours: theirs for theirs in book.columns if (ours := plots.find(theirs))}
+    keys = []
+    for headings in _POSITIONS:
+        both = [(ours, shared[ours]) for ours in map(plots.find, headings) if ours in shared]
+        if both:
+            keys += both
+        elif (ours := plots.find(*headings)) and (theirs := book.find(*headings)):
+            keys.append((ours, theirs))
+    joined = list(zip(*(plots.columns[ours] for ours, _ in pairs), strict=True))
+    for ours, theirs in shared.items():
+        cells = plots.columns[ours]
+        names_one_plot = all(cells) and len(set(zip(cells, joined, strict=True))) == len(set(cells))
+        is_measured = infer_type(cells)[0] == "double"
+        if names_one_plot and not is_measured and heading_key(ours) != heading_key(label):
+            keys.append((ours, theirs))
+    return [key for key in dict.fromkeys(keys) if key not in pairs]
+
+
+def _join_option(pair: tuple[str, str]) -> str:
+    ours, theirs = pair
+    same = heading_key(ours) == heading_key(theirs)
+    return f"--join {shlex.quote(ours if same else f'{ours}={theirs}')}"
 
 
 def _matching_rows(

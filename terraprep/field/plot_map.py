@@ -1,34 +1,28 @@
 """Reading a user's map: any file that geopandas reads, or a table with WKT."""
 
 import re
-import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import geopandas
 import numpy as np
-import pyogrio
 import shapely
 from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 
 from terraprep.errors import TerraprepError
+from terraprep.field.gis_file import read_features
 from terraprep.geometry.ground import Shapes
-from terraprep.tables.cells import cell_text
-from terraprep.tables.reading import MAX_ROWS, TABLE_SUFFIXES, read_sheet, refuse_size
-from terraprep.tables.sheet import Sheet
+from terraprep.tables.reading import TABLE_SUFFIXES, read_sheet
+from terraprep.tables.rows import refuse_size
+from terraprep.tables.sheet import Sheet, heading_keys
 from terraprep.wording import in_brief
 
 MAX_CORNERS = 10_000
 
 _WKT = re.compile(r"(?:SRID=(\d+);\s*)?((?:MULTI)?POLYGON\b.*)", re.IGNORECASE)
 _WKT_HEADINGS = ("wkt", "geometry", "geom", "the_geom", "wkt_geom", "outline")
-_ARROW_READERS = {
-    ".parquet": geopandas.read_parquet,
-    ".geoparquet": geopandas.read_parquet,
-    ".feather": geopandas.read_feather,
-}
 _NAME_THE_CRS = "Name it with --crs, such as EPSG:4326 for longitude and latitude."
 
 
@@ -37,17 +31,31 @@ def read_map(
 ) -> tuple[Sheet, Shapes]:
     """Returns a map's attributes, and each row's outline in longitude and latitude."""
     if path.suffix.lower() in TABLE_SUFFIXES:
-        sheet, shapes, recorded = _from_wkt(read_sheet(path, [*expected, *_WKT_HEADINGS], layer))
+        table = read_sheet(path, [*expected, *_WKT_HEADINGS], layer, essential=_WKT_HEADINGS)
+        sheet, shapes, recorded = _from_wkt(table)
     else:
-        sheet, shapes, recorded = _from_gis(path, layer)
-    if crs is None and recorded is None:
-        hint = " Its .prj file is missing." if path.suffix.lower() == ".shp" else ""
+        sheet, outlines = read_features(path, heading_keys(expected), layer)
+        shapes, recorded = outlines.to_numpy(), outlines.crs
+    named = crs or recorded or _prj_beside(path)
+    if named is None:
+        hint = " Its .prj file is missing." if path.suffix.lower() in (".shp", ".zip") else ""
         raise TerraprepError(
             f"{path} has no CRS, so its plots could be anywhere.{hint} {_NAME_THE_CRS}"
         )
     shapes = shapely.force_2d(shapes)
     _require_polygons(sheet, shapes)
-    return sheet, _in_lonlat(path, shapes, crs or recorded)
+    lonlat, drawn_in = _in_lonlat(path, shapes, named)
+    notes = sheet.notes if sheet.name == str(path) else (f"The map is {sheet.name}.", *sheet.notes)
+    return replace(sheet, notes=notes, crs=drawn_in.to_wkt()), lonlat
+
+
+def _prj_beside(path: Path) -> str | None:
+    """Returns the text of the map's .prj file, which QGIS also writes beside a CSV."""
+    for prj in map(path.with_suffix, (".prj", ".PRJ")):
+        if prj.is_file():
+            refuse_size(prj, prj.stat().st_size)
+            return prj.read_text("utf-8-sig", "replace")
+    return None
 
 
 def _from_wkt(sheet: Sheet) -> tuple[Sheet, Shapes, str | None]:
@@ -63,44 +71,7 @@ def _from_wkt(sheet: Sheet) -> tuple[Sheet, Shapes, str | None]:
     codes = {match[1] for match in matches if match}
     attributes = {name: cells for name, cells in sheet.columns.items() if name != holding[0]}
     crs = f"EPSG:{codes.pop()}" if len(codes) == 1 and None not in codes else None
-    return Sheet(sheet.name, attributes, sheet.places), shapes, crs
-
-
-def _from_gis(path: Path, layer: str | None) -> tuple[Sheet, Shapes, Any]:
-    if path.suffix.lower() != ".gpkg":  # A GeoPackage may hold imagery too, and is read by rows.
-        refuse_size(path, path.stat().st_size)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            if reader := _ARROW_READERS.get(path.suffix.lower()):
-                frame = reader(path)
-            else:
-                layer = _only_layer(path, layer)
-                frame = geopandas.read_file(path, layer=layer, rows=MAX_ROWS + 1)
-    except (RuntimeError, ValueError, shapely.errors.ShapelyError) as error:
-        reason = str(error).split(";")[0]
-        raise TerraprepError(
-            f"{path} cannot be read as a map ({reason}). Give a shapefile with its .shx and .dbf, "
-            "GeoJSON, a GeoPackage, or a table with WKT."
-        ) from None
-    if not 0 < len(frame) <= MAX_ROWS:
-        raise TerraprepError(f"{path} must have from 1 to {MAX_ROWS:,} plots. Give one trial.")
-    table = frame.drop(columns=frame.geometry.name)
-    table = table.astype(object).where(table.notna(), None)
-    columns = {str(name).strip(): list(map(cell_text, table[name])) for name in table.columns}
-    places = [f"feature {number}" for number in range(1, len(frame) + 1)]
-    return Sheet(str(path), columns, places), frame.geometry.to_numpy(), frame.crs
-
-
-def _only_layer(path: Path, layer: str | None) -> str:
-    layers: list[str] = [name for name, kind in pyogrio.list_layers(path) if kind]
-    chosen = [name for name in layers if name.lower() == (layer or name).lower()]
-    if len(chosen) != 1:
-        raise TerraprepError(
-            f"{path} has the layers {in_brief(layers)}. Choose one with --layer."
-            if layers
-            else f"{path} holds no outlines. Give --plots a map of polygons."
-        )
-    return chosen[0]
+    return replace(sheet, columns=attributes), shapes, crs
 
 
 def _require_polygons(sheet: Sheet, shapes: Shapes) -> None:
@@ -123,7 +94,8 @@ def _require_polygons(sheet: Sheet, shapes: Shapes) -> None:
             )
 
 
-def _in_lonlat(path: Path, shapes: Shapes, named: Any) -> Shapes:
+def _in_lonlat(path: Path, shapes: Shapes, named: Any) -> tuple[Shapes, CRS]:
+    """Returns the outlines in longitude and latitude, and the CRS that `named` stands for."""
     try:
         crs = CRS.from_user_input(named)
         transformer = Transformer.from_crs(crs, 4326, always_xy=True)
@@ -145,4 +117,4 @@ def _in_lonlat(path: Path, shapes: Shapes, named: Any) -> Shapes:
             f"The coordinates of {path}, which reach ({x:.7g}, {y:.7g}), do not fit its CRS, "
             f"{crs.name}. Name the right one with --crs."
         )
-    return lonlat
+    return lonlat, crs

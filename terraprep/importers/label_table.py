@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from terraprep.errors import TerraprepError
 from terraprep.importers.copy import Copy, Unreadable
-from terraprep.tables.reading import MAX_TABLE_BYTES, parse_csv
+from terraprep.tables.reading import parse_csv
+from terraprep.tables.rows import MAX_TABLE_BYTES
 from terraprep.tables.sheet import heading_key
 
 _NAME_HEADINGS = ("image", "filename")

@@ -10,6 +10,8 @@ from typing import Any
 from terraprep.tables.sheet import Cell
 
 _MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan"}  # `None` can be a treatment.
+# A failed formula as spreadsheets write it, in the user's language: #REF!, #¿NOMBRE?, #NV, Err:502.
+_ERROR = re.compile(r"#[¡¿]?[^\W\da-z][^\sa-z]{1,14}[!?]|#(NV|N/[BD]|\u041d/\u0414)|Err:\d{3}")
 _ACCESSION = re.compile(r"PI[ _-]?(\d+)", re.IGNORECASE | re.ASCII)
 _WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})", re.ASCII)
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
@@ -27,7 +29,8 @@ def cell_text(value: Any) -> Cell:
     elif isinstance(value, datetime) and value.time() == time():
         value = value.date()
     text = " ".join(str(value).replace("\u200b", "").replace("\0", "").split())
-    return None if text in _MISSING else unicodedata.normalize("NFC", text)
+    is_missing = text in _MISSING or (text[0] in "#E" and _ERROR.fullmatch(text))
+    return None if is_missing else unicodedata.normalize("NFC", text)
 
 
 def with_decimal_points(cells: list[Cell], comma_is_decimal: bool) -> list[Cell]:

@@ -16,6 +16,8 @@ class Sheet:
     name: str  # For messages.
     columns: dict[str, list[Cell]]
     places: list[str]  # Of each row, such as `line 12`.
+    notes: tuple[str, ...] = ()  # What was decided in reading it.
+    crs: str | None = None  # For a map: the CRS in which it was drawn, as WKT.
 
     def find(self, *headings: str) -> str | None:
         """Returns the first of these columns that exists, in any letter case and spacing."""
