@@ -1,8 +1,10 @@
 """The package's errors, and how a failure becomes a message with a remedy."""
 
 import errno
+import io
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -67,6 +69,9 @@ def errors_as_messages() -> Iterator[None]:
     """Ends a command with a message, not a traceback, on a mendable error or an interrupt."""
     import click  # Workers import this module, and run no command.
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot show is escaped, as it is on stderr.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Treats SIGTERM, which a scheduler sends at its time limit, like Ctrl-C.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -41,9 +41,15 @@ def terraprep(*words, fails=False):
     return call(cli, *words, fails=fails)
 
 
+def overridden(defaults, *options):
+    """Returns the flags and values of `defaults` that `options` lack, and then `options`."""
+    pairs = zip(defaults[::2], defaults[1::2], strict=True)
+    return [*(word for pair in pairs if pair[0] not in options for word in pair), *options]
+
+
 def crop(source, out, *options, season=4, fails=False):
-    words = ["--season", season, "--source", source, "--out", out, "--workers", 1, *options]
-    return terraprep("crop", *words, fails=fails)
+    words = overridden(("--season", season, "--out", out, "--workers", 1), *options)
+    return terraprep("crop", "--source", source, *words, fails=fails)
 
 
 def write_scan(source, captures, day="2017-06-09"):
@@ -92,8 +98,8 @@ def edit_info(folder, **changes):
 
 
 def crop_plots(plots, source, out, *options, label="entry", fails=False):
-    words = ["--plots", plots, "--label", label, "--source", source, "--out", out, "--workers", 1]
-    return terraprep("crop", *words, *options, fails=fails)
+    words = overridden(("--plots", plots, "--label", label, "--out", out, "--workers", 1), *options)
+    return terraprep("crop", "--source", source, *words, fails=fails)
 
 
 def labelled(folder):

@@ -114,7 +114,8 @@ def test_without_batch_norm_parts_and_two_processes_learn_what_one_batch_does(so
         files |= plant(f"{'train' if n < 5 else 'test'}/{n}", ClassId=n % 2)
     terraprep("import", write(source, files), "--out", "odd")
     # ConvNeXt has no batch norm, whose statistics would depend on the parts.
-    words = ["--data", "odd", *QUICK, "--backbone", "test_convnext", "--batch", 5, "--pool", "avg"]
+    words = ["--data", "odd", "--backbone", "test_convnext", "--no-pretrained", "--size", 64]
+    words += ["--epochs", 2, "--batch", 5, "--pool", "avg"]
     words += ["--device", "cpu", "--precision", "float32"]
     call(train, *words, "--out", "one")
     call(train, *words, "--out", "parts", "--micro-batch", 2)
@@ -297,7 +298,8 @@ def test_weights_that_would_run_code_are_refused(dataset, run, tmp_path):
     ],
 )
 def test_a_mistake_gets_its_cause(dataset, run, options, message):
-    assert message in call(train, "--data", dataset, "--out", run, *options.split(), fails=True)
+    data = () if "--data" in options else ("--data", dataset)
+    assert message in call(train, *data, "--out", run, *options.split(), fails=True)
     assert not run.exists()
 
 
@@ -330,6 +332,7 @@ def test_help_does_not_import_torch():
 
 
 def test_float16_scales_its_loss_and_learns(dataset, run):
-    call(train, "--data", dataset, *QUICK, "--epochs", 6, "--precision", "float16", "--out", run)
+    words = (*TINY, "--epochs", 6, "--batch", 4, "--precision", "float16")
+    call(train, "--data", dataset, *words, "--out", run)
     first, *_, last = metrics(run)["training"]["epochs"]
     assert last["loss"] < first["loss"]

@@ -147,7 +147,8 @@ def test_the_cards_command_rebuilds_the_dataset(source, out, tmp_path):
     write_scan(source, 4)
     crop(source, out, "--cultivars", "PI257599", "--size", 64, "--margin", 0.1, "--format", "png")
     _, *words = shlex.split(info(out)["command"])
-    terraprep(*words, "--source", source, "--out", tmp_path / "again")
+    words[words.index("--out") + 1] = tmp_path / "again"
+    terraprep(*words, "--source", source)
     assert contents(tmp_path / "again") == contents(out)
 
 

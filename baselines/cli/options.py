@@ -10,6 +10,7 @@ import click
 
 from baselines.models.settings import Hardware, Settings
 from terraprep.dataset import errors_as_messages
+from terraprep.dataset.command_line import refuse_repeats
 
 Decorator = Callable[[Any], Any]
 _OPTIONAL_MODULES = {"torch", "torchvision", "timm", "sklearn", "scipy", "matplotlib"}
@@ -18,6 +19,10 @@ _POSITIVE = click.IntRange(1)
 
 class Command(click.Command):
     """A command that reports a user's mistake or a missing library without a traceback."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        refuse_repeats(self, args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -14,10 +14,19 @@ from terraprep.cli.overlay import overlay
 from terraprep.cli.publish import publish
 from terraprep.cli.report import report
 from terraprep.cli.verify import verify
+from terraprep.dataset.command_line import refuse_repeats
 from terraprep.errors import errors_as_messages
 
 
 class _Commands(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, words = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            refuse_repeats(command, words)
+        return name, command, words
+
     def invoke(self, ctx: click.Context) -> Any:
         with errors_as_messages():
             return super().invoke(ctx)

@@ -38,6 +38,7 @@ def make_recipe(manifest: PathLike | None = None, **given: Any) -> Recipe:
     stored, scales = None, dict[str, float]()
     if manifest is not None:
         listed, stored = read_manifest(_existing(Path(manifest), "manifest"))
+        _require_same_season(manifest, listed, given.get("season"), is_stored=stored is not None)
         given = listed | only_given(given)
     options = _checked(Options(**given))
     site = own_site(options.shift) if options.season is None else load_season(options.season)
@@ -59,6 +60,19 @@ def make_recipe(manifest: PathLike | None = None, **given: Any) -> Recipe:
     options, more = site.completed(options)
     options = options.changed(margin=abs(options.margin), offset=offset if any(offset) else None)
     return Recipe(field, options, (*notes, *more), scales)
+
+
+def _require_same_season(
+    manifest: PathLike, listed: dict[str, Any], season: Any, is_stored: bool
+) -> None:
+    """Refuses to run one field's recipe, with its labels, on the frames of another season."""
+    theirs, asked = (Options(season=each).season for each in (listed.get("season"), season))
+    if asked is not None and asked != theirs and (theirs is not None or is_stored):
+        field = "your own field" if theirs is None else f"Season {theirs}"
+        raise TerraprepError(
+            f"{manifest} is a recipe for {field}, and other plants grew in Season {asked}. Drop "
+            f"--season, or give --season {asked} and the other options without --manifest."
+        )
 
 
 def _checked(options: Options) -> Options:

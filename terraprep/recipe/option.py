@@ -1,8 +1,8 @@
 """How one option of a recipe is declared. It imports little, because `--help` needs it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Generic, Literal, TypeVar, cast, get_args
+from typing import Any, Generic, Literal, TypeVar, cast, get_args, get_origin
 
 from terraprep.errors import TerraprepError
 
@@ -14,6 +14,19 @@ Group = Literal["field", "days", "dataset"]
 
 def _unchanged(value: Any) -> Any:
     return value
+
+
+def _plain(value: Any) -> Any:
+    """Returns NumPy's and pandas' scalars and arrays, at any depth, as Python's own."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if not hasattr(value, "tolist"):
+        return value
+    if getattr(value.dtype, "str", "").endswith("M8[ns]"):
+        value = value.astype("datetime64[us]")  # Nanoseconds would come out as an integer.
+    return _plain(value.tolist())
 
 
 @dataclass(eq=False)
@@ -51,9 +64,14 @@ class Option(Generic[Given, Value]):
         from pydantic import ConfigDict, TypeAdapter, ValidationError
 
         config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
-        is_single = self.repeats and isinstance(given, str | int | float)
+        value: Any = given
+        if get_origin(self.value_type) is dict and hasattr(value, "to_dict"):
+            # A Series of values by name. With the default index, it is a list.
+            value = value if value.index.dtype.kind == "i" else value.to_dict()
+        value = _plain(value)
+        is_single = self.repeats and isinstance(value, str | int | float)
         try:
-            prepared = self.prepare([given] if is_single else given)
+            prepared = self.prepare([value] if is_single else value)
             value = TypeAdapter(self.value_type, config=config).validate_python(prepared)
         except ValidationError as error:
             advice = self.advice or error.errors()[0]["msg"]

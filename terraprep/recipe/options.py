@@ -273,4 +273,9 @@ RECORDED = {
 
 def only_given(values: Mapping[str, Any]) -> dict[str, Any]:
     """Drops None and the empty tuple, which stand for an option that was not given."""
-    return {name: value for name, value in values.items() if value is not None and value != ()}
+    # Comparing a NumPy value with () would compare its elements.
+    return {
+        name: value
+        for name, value in values.items()
+        if value is not None and (not isinstance(value, tuple) or value)
+    }
