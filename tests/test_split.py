@@ -71,7 +71,7 @@ def test_any_design_is_split_without_a_leak(split, lines, classes, across, gap, 
     labels = [f"c{line % classes}" for line in lines]
     trial, options = (
         Trial(labels, across, turn, gap=(gap, gap)),
-        {"group": "line"} if grouped else {},
+        {"group": "line" if grouped else "plot"},
     )
     try:
         sides = split(trial, {"line": lines}, **options)

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import KW_ONLY, asdict, dataclass
 from datetime import date
 from typing import Any
 
 from terraprep.dataset.card import escaped
+from terraprep.field.balance import Balance, in_words
+
+SPLIT_RULES = 2  # Raise it when the same options would give another split.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,9 @@ class Design:
     group_column: str | None
     split_column: str | None
     carried: dict[str, str]  # The Arrow type of each of the user's columns.
+    _: KW_ONLY
+    split_rules: int = 1  # The first did not record their number.
+    balance: Balance | None = None
 
     @property
     def selection(self) -> NamedSelection | None:
@@ -51,11 +57,18 @@ class Design:
     @property
     def split_rule(self) -> str:
         """Returns how the card explains the split."""
-        rule = "each side has about half of a class's plots, as far apart as the layout allows"
+        rule = "a class's plots are halved as evenly, and as far apart, as the design allows"
         if self.split_column:
             rule = f"it follows {escaped(self.split_column)}"
         if self.group_column:
             rule += f", and each {escaped(self.group_column)} is on one side"
+        if self.balance:
+            rule += f"; {in_words(self.balance)}"
+            if follows := " and ".join(map(escaped, self.balance["follows"])):
+                rule += (
+                    f". The split is confounded with {follows}, so a test score also measures "
+                    f"the change of {follows}"
+                )
         return rule
 
     def record(self, classes: Sequence[str]) -> dict[str, Any]:

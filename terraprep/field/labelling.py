@@ -1,6 +1,5 @@
 """Labelling and splitting plots by the columns of a user's map or field book."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +7,15 @@ from typing import TYPE_CHECKING
 
 from terraprep.dataset.schema import carried_names
 from terraprep.errors import TerraprepError
-from terraprep.field.book import PLOT_HEADINGS, join_book
+from terraprep.field.book import join_book
 from terraprep.field.cultivars import match_cultivars
-from terraprep.field.design import Design
+from terraprep.field.design import SPLIT_RULES, Design
+from terraprep.field.factors import CULTIVAR_HEADINGS, measured_plots
 from terraprep.field.merge import merge_rows, overlap_notes
-from terraprep.field.plot import Field, Plot
-from terraprep.field.selection import choose_sides
-from terraprep.field.split import Trial, links_by_kind
+from terraprep.field.plot import Field, NoSplit, Plot
+from terraprep.field.selection import choose_sides, with_sides
+from terraprep.field.trial import Trial
+from terraprep.field.trial_reading import Decisive, read_trial
 from terraprep.geometry.layout import Layout
 from terraprep.tables.cells import infer_type, lookalikes, spelling_key, unify_spellings
 from terraprep.tables.reading import read_sheet
@@ -24,8 +25,6 @@ from terraprep.wording import in_brief
 if TYPE_CHECKING:
     from terraprep.field.site import Site
     from terraprep.recipe.options import Options
-
-_CULTIVAR_HEADINGS = ("cultivar", "genotype", "variety", "accession")
 
 
 def mapped_field(path: Path, site: "Site", options: "Options") -> tuple[Field, list[str]]:
@@ -40,8 +39,7 @@ def mapped_field(path: Path, site: "Site", options: "Options") -> tuple[Field, l
     notes += overlap_notes(sheet, layout)
     ranges, columns = (_whole_numbers(sheet, heading) for heading in ("range", "column"))
     plots = [Plot(*place, None, None) for place in zip(sheet.places, ranges, columns, strict=True)]
-    field, more = _labelled(plots, sheet, layout, site, options, built_in=())
-    return field, notes + more
+    return _split(*_labelled(plots, sheet, layout, site, options, notes, built_in=()))
 
 
 def relabelled_field(season: Field, options: "Options") -> tuple[Field, list[str]]:
@@ -54,14 +52,8 @@ def relabelled_field(season: Field, options: "Options") -> tuple[Field, list[str
     }
     names = [plot.name for plot in season.plots]
     sheet, notes = _with_book(Sheet("The season", columns, names), options)
-    label = _decisive(sheet, options)[0]
-    if options.group is None and _spans_cultivars(season.plots, sheet, label):
-        options = options.changed(group="cultivar")
-        notes.append(f"{label} is the same within each cultivar, so each stays on one side.")
-    field, more = _labelled(
-        season.plots, sheet, season.layout, season.site, options, built_in=columns
-    )
-    return field, notes + more
+    plots, layout, site = season.plots, season.layout, season.site
+    return _split(*_labelled(plots, sheet, layout, site, options, notes, built_in=columns))
 
 
 def chosen_cultivars(options: "Options") -> tuple[str, ...] | None:
@@ -82,33 +74,21 @@ def _with_book(sheet: Sheet, options: "Options") -> tuple[Sheet, list[str]]:
             options.field_book, [*_named_columns(options), *sheet.columns], options.sheet
         )
         sheet, notes = join_book(sheet, book, options.join, options.plot_id, options.label)
-    named = {*_decisive(sheet, options)[:2], sheet.find(*_CULTIVAR_HEADINGS)}
+    named = {*_decisive(sheet, options)[:2], sheet.find(*CULTIVAR_HEADINGS)}
     respelt = {heading: unify_spellings(sheet.columns[heading]) for heading in filter(None, named)}
     return replace(sheet, columns=sheet.columns | respelt), notes
 
 
-def _decisive(sheet: Sheet, options: "Options") -> tuple[str, str | None, str | None]:
+def _decisive(sheet: Sheet, options: "Options") -> Decisive:
     """Returns the columns of the label, the group and the split. `--group plot` groups nothing."""
     names = sheet.columns.get(sheet.find("plot") or "", [])
     is_by_plot = heading_key(options.group or "") == "plot" and len(set(names)) == len(names)
     group = None if is_by_plot else options.group
-    return (
+    return Decisive(
         sheet.require(options.label, "--label"),
         group and sheet.require(group, "--group"),
         options.split_by and sheet.require(options.split_by, "--split-by"),
     )
-
-
-def _spans_cultivars(plots: Sequence[Plot], sheet: Sheet, label: str) -> bool:
-    """Returns whether the label is a property of cultivars, and more than another name for them."""
-    labels = defaultdict(set)
-    for plot, cultivar, value in zip(
-        plots, sheet.columns["cultivar"], sheet.columns[label], strict=True
-    ):
-        if value and not plot.border:
-            labels[cultivar].add(value)
-    is_constant = all(len(values) == 1 for values in labels.values())
-    return is_constant and len(set().union(*labels.values())) < len(labels)
 
 
 def _labelled(
@@ -117,10 +97,12 @@ def _labelled(
     layout: Layout,
     site: "Site",
     options: "Options",
+    notes: list[str],
     built_in: Collection[str],
-) -> tuple[Field, list[str]]:
-    label, group, split_by = _decisive(sheet, options)
-    labels, cultivar = sheet.columns[label], sheet.find(*_CULTIVAR_HEADINGS) or label
+) -> tuple[Field, Trial, list[str]]:
+    """Returns the plots with their labels and no split, their trial, and `notes` with more."""
+    label, group, split_by = named = _decisive(sheet, options)
+    labels, cultivar = sheet.columns[label], sheet.find(*CULTIVAR_HEADINGS) or label
     excluded = _excluded(options.exclude, labels)
     # A user's `cultivar` is ours already, as a season's own columns are.
     ours = {
@@ -144,45 +126,46 @@ def _labelled(
         )
         for number, plot in enumerate(bare)
     ]
-    trial, notes = _trial(plots, layout, options, label, sheet.columns[group] if group else None)
-    if namesakes := _namesakes(sheet, labels):
-        heading, pairs = namesakes
-        trial = replace(trial, touching=[*trial.touching, *pairs])
-        notes.append(
-            f"Polygons that share a {heading} count as one in the split. To crop them as one, "
-            f"give --plot-id {heading}."
-        )
-    by = sheet.columns[split_by] if split_by else None
-    sides, more = choose_sides(trial, sheet.places, by, options.test_on)
-    for number, in_train in sides.items():
-        plots[number] = replace(plots[number], split="train" if in_train else "test")
+    offered, more = _offered(plots, options, label, sheet.columns[group] if group else None)
+    trial, group, assumed = read_trial(plots, offered, sheet, layout, named, options)
     stored |= ours
     design = Design(
-        stored[label],
+        stored.get(label, label),  # An empty column is not stored.
         stored.get(group or ""),
         stored.get(split_by or ""),
         {name: kind for name, (kind, _) in carried.items()},
+        split_rules=SPLIT_RULES,
     )
-    classes = tuple(sorted({trial.labels[number] for number in sides}))
-    return Field(plots, layout, classes, design, site), notes + more
+    return Field(plots, layout, (), design, site, trial, tuple(assumed)), trial, notes + more
 
 
-def _namesakes(sheet: Sheet, labels: list[Cell]) -> tuple[str, list[tuple[int, int]]] | None:
-    """Returns a column of plot numbers, and the pairs of polygons that share a number in it.
+def _split(field: Field, trial: Trial, notes: list[str]) -> tuple[Field, list[str]]:
+    """Returns the field with a new split, and `notes` with those of the split."""
+    try:
+        _refuse_measurements(trial)
+        sides, more = choose_sides(trial)
+    except TerraprepError as error:
+        message = "\n  ".join([str(error), *field.split_notes])
+        raise NoSplit(message, field, notes) from None
+    field = with_sides(field, trial, sides, [*field.split_notes, *more])
+    return field, [*notes, *field.split_notes]
 
-    Numbers that start again in each block are told apart by their labels, which differ.
-    """
-    for heading in filter(None, map(sheet.find, PLOT_HEADINGS)):
-        named = ((row, name) for row, name in enumerate(sheet.columns[heading]) if name)
-        pairs = [(a, b) for a, b in links_by_kind(named) if a != b]
-        if 2 * sum(labels[a] == labels[b] for a, b in pairs) > len(pairs):
-            return heading, pairs
-    return None
+
+def _refuse_measurements(trial: Trial) -> None:
+    label, values = trial.label_heading, [trial.labels[rows[0]] for rows in trial.whole_plots]
+    if own := measured_plots(label, values):
+        raise TerraprepError(
+            f"--label {label} holds measurements, not classes: {own:,} of {len(values):,} plots "
+            "have a number of their own. Give --label a column of classes, such as these numbers "
+            "sorted into a few bins. If they are the numbers of genotypes, head the column "
+            "genotype."
+        )
 
 
-def _trial(
-    plots: list[Plot], layout: Layout, options: "Options", label: str, groups: list[Cell] | None
-) -> tuple[Trial, list[str]]:
+def _offered(
+    plots: list[Plot], options: "Options", label: str, groups: list[Cell] | None
+) -> tuple[list[int], list[str]]:
+    """Returns the plots that the options select and that have a label, and notes."""
     names = chosen_cultivars(options)
     wanted = None if names is None else match_cultivars(names, plots)
     offered = [
@@ -201,8 +184,7 @@ def _trial(
             "These labels differ only in case or spelling, and are taken to be different: "
             f"{in_brief(' / '.join(names) for names in alike)}. Correct any that are one."
         )
-    keys = {n: spelling_key(groups[n] or "") for n in labels} if groups else {}
-    return Trial(labels, keys, layout.centres, layout.touching), notes
+    return list(labels), notes
 
 
 def _excluded(typed_labels: Sequence[str], labels: Sequence[Cell]) -> set[str]:

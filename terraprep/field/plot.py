@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
+from terraprep.errors import TerraprepError
 from terraprep.field.design import Design
+from terraprep.field.trial import Trial
 from terraprep.geometry.layout import Layout
 
 if TYPE_CHECKING:
@@ -37,6 +39,8 @@ class Field:
     classes: tuple[str, ...]
     design: Design
     site: "Site"
+    trial: Trial | None = None  # What the split was made from, unless it is built in or stored.
+    split_notes: tuple[str, ...] = ()  # Those of a recipe's notes that hold only for this split.
 
     @cached_property
     def labels(self) -> list[int | None]:
@@ -51,3 +55,11 @@ class Field:
     def selected(self) -> list[int]:
         """Returns the plots that are to be cropped."""
         return [plot for plot, label in enumerate(self.labels) if label is not None]
+
+
+class NoSplit(TerraprepError):
+    """Labelled plots that cannot be given a new split. A stored dataset may have one for them."""
+
+    def __init__(self, message: str, unsplit: Field, notes: list[str]) -> None:
+        super().__init__(message)
+        self.unsplit, self.notes = unsplit, notes

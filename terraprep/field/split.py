@@ -1,172 +1,139 @@
 """Dividing any field's plots into train and test."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
-from terraprep.geometry.ground import Points
+from terraprep.field.balance import is_lopsided, train_shares
+from terraprep.field.halving import Strata, halve
+from terraprep.field.links import Link, components, links_by_kind
+from terraprep.field.trial import Sides, Trial
+from terraprep.tables.sheet import Cell
 
-Sides = dict[int, bool]  # Whether each plot is for training. A plot left out is absent.
+_Stratum = tuple[str, str | None, Cell]  # A label, with or without a treatment and its level.
 
-_BEARINGS = np.radians(np.arange(0, 360, 15))  # North first, which settles ties.
-_DIRECTIONS = np.array([np.sin(_BEARINGS), np.cos(_BEARINGS)])
-_BALANCE_SLACK = 0.1  # The imbalance, as a share of a class, that is accepted for a wider gap.
-_LOPSIDED = 0.3
-
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """What the split needs to know of a field's plots, which are given by number."""
-
-    labels: dict[int, str]  # Of the plots that may be used.
-    groups: dict[int, str]
-    centres: Points
-    touching: Sequence[tuple[int, int]]
-
-    @property
-    def twins(self) -> list[tuple[int, int]]:
-        """Returns the pairs that touch and share a label: most likely rows of one plot."""
-        labels = self.labels
-        return [(a, b) for a, b in self.touching if a in labels and labels[a] == labels.get(b)]
+_MOST_TREATMENTS = 4  # A book may have hundreds of columns that could be one.
+_LEAST_OF_A_CLASS, _LEAST_OF_A_LEVEL = 0.45, 1 / 3  # What a side keeps when twins are reunited.
 
 
 def split_apart(trial: Trial) -> Sides:
     """Puts about half of each class on each side, with the sides far apart in the field."""
-    mates = links_by_kind(trial.groups.items())
-    sides = _split_units(trial, _components(trial.labels, [*trial.twins, *mates]))
-    # With few labels, twins chain most groups into one unit. Some twins are then split or dropped.
-    lopsided = {
-        label for label, share in _smaller_shares(trial, sides).items() if share < _LOPSIDED
-    }
-    if not (trial.groups and lopsided):
-        return sides
-    loose = [(a, b) for a, b in trial.twins if trial.labels[a] not in lopsided]
-    units = _components(trial.labels, [*loose, *mates])
-    return drop_split_twins(trial, _reunite_twins(trial, units, _split_units(trial, units)))
+    sides = _split(trial, loose=())
+    # With few labels, neighbours chain most of a class into one unit, which must then be cut.
+    before = train_shares(trial.labels, sides)
+    tied = {trial.labels[plot] for plot, _ in trial.ties}
+    loose = {label for label in tied if is_lopsided(before[label])}
+    while loose:
+        cut = _split(trial, loose)
+        after = train_shares(trial.labels, cut)
+        helped = {k for k in loose if abs(after.get(k, 0) - 0.5) < abs(before[k] - 0.5)}
+        if helped == loose:
+            return cut
+        loose = helped
+    return sides
 
 
 def drop_split_twins(trial: Trial, sides: Sides) -> Sides:
-    """Leaves out plots until no twins lie on different sides."""
-    across: dict[int, set[int]] = defaultdict(set)
-    for a, b in trial.twins:
-        if a in sides and b in sides and sides[a] != sides[b]:
-            across[a].add(b)
-            across[b].add(a)
+    """Leaves out plots until no twins, and no rows of one plot, lie on different sides."""
     kept = dict(sides)
     counts = Counter((trial.labels[plot], side) for plot, side in sides.items())
+    for rows in trial.whole_plots:
+        label, found = trial.labels[rows[0]], Counter(kept[row] for row in rows if row in kept)
+        if len(found) > 1:
+            side = min(found, key=lambda side: (found[side], -counts[label, side]))
+            for row in (row for row in rows if kept.get(row) == side):
+                counts[label, kept.pop(row)] -= 1
+    across: dict[int, set[int]] = defaultdict(set)
+    for a, b in trial.twins:
+        if a in kept and b in kept and kept[a] != kept[b]:
+            across[a].add(b)
+            across[b].add(a)
+
+    def dispensable(plot: int) -> tuple[bool, int, int, int]:
+        own, other = (counts[trial.labels[plot], side] for side in (kept[plot], not kept[plot]))
+        is_needed = own <= other and is_lopsided((own - 1) / (own + other - 1))
+        return not is_needed, len(across[plot]), own, -plot
+
     for plot in sorted(across, key=lambda plot: (-len(across[plot]), plot)):
         for twin in sorted(across[plot]):
             if plot in kept and twin in kept:
-                label = trial.labels[plot]
-                out = max(plot, twin, key=lambda p: (len(across[p]), counts[label, kept[p]], -p))
-                counts[label, kept.pop(out)] -= 1
+                out = max(plot, twin, key=dispensable)
+                counts[trial.labels[out], kept.pop(out)] -= 1
     return kept
 
 
-def _split_units(trial: Trial, units: list[list[int]]) -> Sides:
+def _split(trial: Trial, loose: Collection[str]) -> Sides:
+    """Splits with neighbours of one label together, apart from those of the `loose` labels."""
+    labels, ties = trial.labels, trial.ties
+    units = trial.units([(a, b) for a, b in ties if labels[a] not in loose])
+    treatments = list(islice(trial.treatments.items(), _MOST_TREATMENTS))
+    strata = [
+        Counter[_Stratum]((labels[plot], None, None) for plot in unit)
+        + Counter((labels[plot], name, cells[plot]) for name, cells in treatments for plot in unit)
+        for unit in units
+    ]
+    sides = _split_units(trial, units, strata)
+    return drop_split_twins(trial, _reunited(ties, units, strata, sides)) if loose else sides
+
+
+def _split_units(trial: Trial, units: list[list[int]], strata: list[Counter[_Stratum]]) -> Sides:
     """Gives each unit of plots one side. Classes that share a unit are split as one problem."""
     kinds = ((number, trial.labels[plot]) for number, unit in enumerate(units) for plot in unit)
+    sizes = np.array([len(unit) for unit in units])
+    places = trial.centres[[plot for unit in units for plot in unit]]
+    centres = np.add.reduceat(places, sizes.cumsum() - sizes) / sizes[:, None]
     sides: Sides = {}
-    for numbers in _components(range(len(units)), links_by_kind(kinds)):
-        related = [units[number] for number in numbers]
-        labels = sorted({trial.labels[plot] for unit in related for plot in unit})
-        place = {label: number for number, label in enumerate(labels)}
-        counts = np.zeros((len(related), len(labels)), int)
-        for number, unit in enumerate(related):
-            np.add.at(counts[number], [place[trial.labels[plot]] for plot in unit], 1)
-        centres = np.array([trial.centres[unit].mean(axis=0) for unit in related])
-        in_train = _balanced(counts, _widest_cut(counts.sum(axis=1), centres))
-        for unit, side in zip(related, in_train.tolist(), strict=True):
-            sides |= dict.fromkeys(unit, side)
+    for numbers in components(range(len(units)), links_by_kind(kinds)):
+        in_train = [True]
+        if len(numbers) > 1:
+            table = _as_table([strata[number] for number in numbers])
+            in_train = halve(table, sizes[numbers], centres[numbers]).tolist()
+        for number, side in zip(numbers, in_train, strict=True):
+            sides |= dict.fromkeys(units[number], side)
     return sides
 
 
-def _widest_cut(sizes: NDArray[np.int_], centres: Points) -> NDArray[np.bool_]:
-    """Returns which units lie beyond the straight line that best parts them into halves."""
-    if len(sizes) == 1:
-        return np.ones(1, bool)
-    along = (centres @ _DIRECTIONS).round(3)
-    order = np.argsort(-along, axis=0, kind="stable")
-    along = np.take_along_axis(along, order, axis=0)
-    taken, total = sizes[order].cumsum(axis=0)[:-1], sizes.sum()
-    surplus = np.where(2 * taken >= total, 2 * taken - total, np.inf)  # Training gets the odd one.
-    allowed = surplus <= surplus.min() + _BALANCE_SLACK * total
-    ahead = (along * sizes[order]).cumsum(axis=0)
-    between_means = ahead[:-1] / taken - (ahead[-1] - ahead[:-1]) / (total - taken)
-    gap = along[:-1] - along[1:]
-    # Of a cut and its mirror image, the one that trains on the north, as Sorghum-100 does.
-    score = gap + 0.1 * between_means + 1e-4 * (_DIRECTIONS[1] > 0)
-    direction, cut = divmod(int(np.where(allowed, score, -np.inf).T.argmax()), len(gap))
-    return np.isin(np.arange(len(sizes)), order[: cut + 1, direction])
+def _as_table(units: list[Counter[_Stratum]]) -> Strata:
+    totals, numbers = Counter[_Stratum](), dict[_Stratum, int]()
+    for unit in units:
+        totals.update(unit)
+    entries = []
+    for place, unit in enumerate(units):
+        for key, count in unit.items():
+            number, of_class = numbers.setdefault(key, len(numbers)), totals[key[0], None, None]
+            entries.append((place, number, count, totals[key], of_class, key[1] is None))
+    place, stratum, count, total, class_total, is_class = np.array(entries).T
+    return Strata(place, stratum, count, 1.0 * total, 1.0 * class_total, is_class > 0)
 
 
-def _balanced(counts: NDArray[np.int_], in_train: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Moves units between the sides to balance classes that a straight line could not halve."""
-    totals = counts.sum(axis=0)
-
-    def cost(trained: NDArray[np.int_]) -> NDArray[np.float64]:
-        excess = np.abs(2 * trained - totals) - np.maximum(1, 2 * _BALANCE_SLACK * totals)
-        costs: NDArray[np.float64] = ((excess.clip(0) / totals) ** 2).sum(axis=-1)
-        return costs
-
-    while True:
-        trained = counts[in_train].sum(axis=0)
-        after = cost(trained + np.where(in_train[:, None], -counts, counts))
-        if after.min() >= cost(trained):
-            return in_train
-        in_train[after.argmin()] ^= True
-
-
-def _reunite_twins(trial: Trial, units: list[list[int]], sides: Sides) -> Sides:
-    """Moves a unit to the side where most of its twins are, while its classes stay balanced."""
-    twins = defaultdict(list)
-    for a, b in trial.twins:
-        twins[a].append(b)
-        twins[b].append(a)
-    sides, totals = dict(sides), Counter(trial.labels.values())
-    counts = Counter((trial.labels[plot], side) for plot, side in sides.items())
+def _reunited(
+    ties: Sequence[Link], units: list[list[int]], strata: list[Counter[_Stratum]], sides: Sides
+) -> Sides:
+    """Moves a unit to the side where most of its ties are, while its strata stay balanced."""
+    tied = defaultdict(list)
+    for a, b in ties:
+        tied[a].append(b)
+        tied[b].append(a)
+    sides, counts = dict(sides), {True: Counter[_Stratum](), False: Counter[_Stratum]()}
+    for unit, own in zip(units, strata, strict=True):
+        counts[sides[unit[0]]].update(own)
+    least = {
+        key: total * (_LEAST_OF_A_CLASS if key[1] is None else _LEAST_OF_A_LEVEL)
+        for key, total in (counts[True] + counts[False]).items()
+    }
     moved = True
     while moved:
         moved = False
-        for unit in units:
+        for unit, own in zip(units, strata, strict=True):
             side, members = sides[unit[0]], set(unit)
-            around = [sides[twin] for plot in unit for twin in twins[plot] if twin not in members]
-            own = Counter(trial.labels[plot] for plot in unit)
-            can_spare = all(
-                counts[label, side] - count >= (0.5 - _BALANCE_SLACK / 2) * totals[label]
-                for label, count in own.items()
-            )
-            if can_spare and around.count(side) < around.count(not side):
-                for label, count in own.items():
-                    counts[label, side] -= count
-                    counts[label, not side] += count
+            around = [sides[other] for plot in unit for other in tied[plot] if other not in members]
+            if around.count(side) < around.count(not side) and all(
+                counts[side][key] - count >= least[key] for key, count in own.items()
+            ):
+                counts[side].subtract(own)
+                counts[not side].update(own)
                 sides |= dict.fromkeys(unit, not side)
                 moved = True
     return sides
-
-
-def _smaller_shares(trial: Trial, sides: Sides) -> dict[str, float]:
-    counts = Counter((trial.labels[plot], side) for plot, side in sides.items())
-    return {
-        label: min(counts[label, True], counts[label, False]) / total
-        for label, total in Counter(trial.labels.values()).items()
-    }
-
-
-def links_by_kind(kinds: Iterable[tuple[int, Hashable]]) -> list[tuple[int, int]]:
-    """Links each item to the first of its kind."""
-    first: dict[Hashable, int] = {}
-    return [(first.setdefault(kind, item), item) for item, kind in kinds]
-
-
-def _components(items: Iterable[int], links: Iterable[tuple[int, int]]) -> list[list[int]]:
-    members = {item: [item] for item in items}
-    for a, b in links:
-        if members[a] is not members[b]:
-            smaller, larger = sorted((members[a], members[b]), key=len)
-            larger += smaller
-            members |= dict.fromkeys(smaller, larger)
-    return sorted(map(sorted, {id(each): each for each in members.values()}.values()))
