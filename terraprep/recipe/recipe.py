@@ -8,10 +8,13 @@ from typing import Any
 
 import orjson
 
+from terraprep.dataset.opening import Dataset
+from terraprep.dataset.plots import read_plots
 from terraprep.errors import TerraprepError
-from terraprep.field.design import NamedSelection
+from terraprep.field.design import Design, NamedSelection
 from terraprep.field.plot import Field
 from terraprep.field.rows import planting_checksum
+from terraprep.field.stored_split import with_stored_split
 from terraprep.geometry.camera import Camera
 from terraprep.recipe.options import JPEG_QUALITY, RECORDED, Options
 from terraprep.recipe.wanted import Wanted
@@ -75,17 +78,21 @@ class Recipe:
         record["planting_sha256"] = planting_checksum(self.field)
         return dict(orjson.loads(orjson.dumps(record)))
 
-    def as_stored(self, earlier: dict[str, Any], folder: str) -> "Recipe":
-        """Returns this recipe with the dates and name of the record `earlier`.
+    def as_stored(self, dataset: Dataset) -> "Recipe":
+        """Returns this recipe with the split, the dates and the name that a dataset has.
 
-        A record of other pixels or labels is refused. An option that the record lacks had its
+        A dataset of other pixels or labels is refused. An option that its record lacks had its
         default then, and a constant that it lacks is not compared.
         """
+        earlier, folder = dataset.info.recipe, dataset.path
         if "planting_sha256" not in earlier:
             raise TerraprepError(f"{folder} was not made by crop. Choose another --out.")
+        recipe = self._with_split_of(dataset)
         may_change = {key: each for key, each in RECORDED.items() if each.recorded != "fixed"}
         then = {key: option.default for key, option in RECORDED.items()} | earlier
-        for key, value in self.record().items():
+        if "design" in then:  # The balance only describes the split, which the checksum covers.
+            then["design"] = {k: v for k, v in then["design"].items() if k != "balance"}
+        for key, value in recipe.record().items():
             if key in then and key not in may_change and not _agrees(then[key], value):
                 raise TerraprepError(
                     f"{folder} was made with {_difference(key, then[key], value)}. That would mix "
@@ -93,7 +100,26 @@ class Recipe:
                     "another --out."
                 )
         stored = Options(**{option.name: then[key] for key, option in may_change.items()})
-        return self.changed(**{o.name: getattr(stored, o.name) for o in may_change.values()})
+        return recipe.changed(**{o.name: getattr(stored, o.name) for o in may_change.values()})
+
+    def _with_split_of(self, dataset: Dataset) -> "Recipe":
+        """Returns this recipe with the split that earlier rules gave a dataset, if it fits."""
+        if "design" not in dataset.info.recipe:
+            return self
+        design = Design(**dataset.info.recipe["design"])
+        if design.split_rules == self.field.design.split_rules:
+            return self
+        field = with_stored_split(
+            self.field,
+            design,
+            read_plots(dataset.path),
+            was_group_given=self.options.group is not None,
+            is_season=self.options.season is not None,
+        )
+        if field is None:
+            return self
+        notes = [note for note in self.notes if note not in self.field.split_notes]
+        return replace(self, field=field, notes=(*notes, *field.split_notes))
 
     def spanning(self, later: "Recipe") -> "Recipe":
         """Returns the recipe of a dataset to which a run with the recipe `later` has added."""
