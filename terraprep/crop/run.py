@@ -1,6 +1,7 @@
 """Cropping a source into a dataset folder, or on from where an earlier run stopped."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from terraprep.crop.division import divide
@@ -56,9 +57,8 @@ def _run(
     folder, workers = Path(out).expanduser(), worker_count(asked_workers)
     with os_errors_explained(folder):
         if dataset := existing_dataset(folder):
-            recipe.as_stored(
-                dataset.info.recipe, str(folder)
-            )  # Refuses before the lock is written.
+            # This refuses before the lock is written.
+            recipe = replace(recipe.as_stored(dataset), options=recipe.options)
         sources = open_sources(recipe, source)
         with nullcontext() if is_dry else claim(folder):
             store = Store(folder, recipe, is_dry=is_dry)

@@ -39,9 +39,10 @@ class Store:
 
     def __init__(self, folder: Path, recipe: Recipe, *, is_dry: bool) -> None:
         dataset = existing_dataset(folder)
-        self._folder, self._asked, self._labeller = folder, recipe, Labeller(recipe)
         # Until a crop changes, a run that fails or is stopped leaves the dataset as it was.
-        self._stored = dataset and recipe.as_stored(dataset.info.recipe, str(folder))
+        self._stored = dataset and recipe.as_stored(dataset)
+        recipe = replace(self._stored or recipe, options=recipe.options)
+        self._folder, self._asked, self._labeller = folder, recipe, Labeller(recipe)
         self._has_begun, self._is_finished = False, bool(dataset and dataset.info.finished)
         self._findings = Findings()
         if dataset and (info := dataset.info):
