@@ -123,3 +123,11 @@ def test_a_dataset_of_the_present_rules_takes_only_its_own_split(source, out, tm
     crop_plots(*words, "--group", "plot", label="marker")
     assert "keeps the split" not in crop_plots(*words, "--group", "plot", label="marker")
     assert "other plots, labels" in crop_plots(*words, label="marker", fails=True)
+
+
+def test_the_same_command_adds_to_a_dataset_that_could_not_be_made_now(add, out, tmp_path, source):
+    add("height")
+    assert labelled(out) == add.before and len(rows(out)) == 8
+    assert "other plots, labels" in add("height", "height", "--cultivars", "1,2", fails=True)
+    said = crop_plots(tmp_path / "map.gpkg", source, tmp_path / "new", label="height", fails=True)
+    assert "holds measurements" in said

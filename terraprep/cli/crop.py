@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -42,9 +43,10 @@ def crop(
     """
     from terraprep.cli.progress import progress
     from terraprep.cli.summary import print_summary
+    from terraprep.dataset.files import INFO
     from terraprep.recipe.making import make_recipe
 
-    recipe = make_recipe(**settings)
+    recipe = make_recipe(is_adding=(Path(out).expanduser() / INFO).is_file(), **settings)
     run = terraprep.plan_crops if dry_run else terraprep.crop_frames
     try:
         with progress("Planning" if dry_run else "Cropping") as on_progress:

@@ -30,9 +30,12 @@ if TYPE_CHECKING:
 def mapped_field(path: Path, site: "Site", options: "Options") -> tuple[Field, list[str]]:
     """Returns the field in a user's map, and notes on what was left out or assumed."""
     from terraprep.field.plot_map import read_map  # geopandas is slow to load.
+    from terraprep.geometry.datums import crs_to_remember
 
     sheet, outlines = read_map(path, _named_columns(options), options.crs, options.layer)
+    site = replace(site, map_crs=crs_to_remember(sheet.crs) if sheet.crs else None)
     sheet, notes = _with_book(sheet, options)
+    notes = [*sheet.notes, *notes]
     plot_id = options.plot_id and sheet.require(options.plot_id, "--plot-id")
     decisive = filter(None, _decisive(sheet, options))
     sheet, layout = merge_rows(sheet, Layout.from_lonlat(outlines), plot_id, decisive)

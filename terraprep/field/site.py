@@ -69,7 +69,7 @@ class Site:
 
     def constants(self) -> dict[str, Any]:
         """Returns the built-in figures that decide the pixels, as `dataset.json` records them."""
-        return {"rig": self.rig, "grid": None} | ({"map_crs": self.map_crs} if self.map_crs else {})
+        return {"rig": self.rig, "grid": None, "map_crs": self.map_crs}
 
     def introduction(self, options: "Options", labelled: str, synthetic: bool) -> str:
         """Returns the card's first paragraph, less its opening words."""

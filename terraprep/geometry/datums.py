@@ -19,8 +19,9 @@ def route_from_lonlat(map_crs: str | None, target: CRS) -> list[Transformer]:
     return steps
 
 
-def crs_to_remember(crs: CRS) -> str | None:
+def crs_to_remember(wkt: str) -> str | None:
     """Returns a map's CRS as text, unless it is on WGS 84, for which nothing more is needed."""
+    crs = CRS(wkt)
     if crs.geodetic_crs and not crs.is_bound and crs.geodetic_crs.equals(4326, True):
         return None
     code = None if crs.is_bound else crs.to_authority(min_confidence=100)

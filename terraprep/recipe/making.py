@@ -7,7 +7,7 @@ from typing import Any
 import shapely
 
 from terraprep.errors import TerraprepError
-from terraprep.field.plot import Field
+from terraprep.field.plot import Field, NoSplit
 from terraprep.field.season import load_season, own_site
 from terraprep.recipe.manifest import read_manifest, stored_field
 from terraprep.recipe.options import OPTIONS, Options, PathLike, only_given
@@ -33,8 +33,13 @@ def manifest_recipe(manifest: PathLike, **options: Any) -> Recipe:
     return make_recipe(manifest=manifest, **options)
 
 
-def make_recipe(manifest: PathLike | None = None, **given: Any) -> Recipe:
-    """Returns the recipe for any options. None stands for an option that was not given."""
+def make_recipe(
+    manifest: PathLike | None = None, *, is_adding: bool = False, **given: Any
+) -> Recipe:
+    """Returns the recipe for any options. None stands for an option that was not given.
+
+    A recipe that `is_adding` to a dataset may lack a split, since it takes the dataset's.
+    """
     stored, scales = None, dict[str, float]()
     if manifest is not None:
         listed, stored = read_manifest(_existing(Path(manifest), "manifest"))
@@ -54,7 +59,12 @@ def make_recipe(manifest: PathLike | None = None, **given: Any) -> Recipe:
         if options.white == stored.info.recipe["white"]:
             scales = {file.values: file.white for file in files if file.values and file.white}
     else:
-        field, notes = site.field_for(options)
+        try:
+            field, notes = site.field_for(options)
+        except NoSplit as refusal:
+            if not is_adding:
+                raise
+            field, notes = refusal.unsplit, refusal.notes
         field = replace(field, layout=field.layout.moved(*offset))
     _check_margin(options.margin, field)
     options, more = site.completed(options)

@@ -47,7 +47,7 @@ def read_manifest(path: Path) -> tuple[dict[str, Any], Dataset | None]:
 def stored_field(dataset: Dataset, site: Site, offset: tuple[float, float]) -> Field:
     """Returns a dataset's own plots, moved to `offset`. It needs neither the map nor the book."""
     recipe, built_in = dataset.info.recipe, site.layout()
-    design = Design(**recipe["design"])
+    design, site = Design(**recipe["design"]), replace(site, map_crs=recipe.get("map_crs"))
     field = field_of_rows(read_plots(dataset.path), dataset.info.classes, design, site)
     # The stored outlines include the dataset's offset, and a built-in map does not.
     east, north = (0, 0) if built_in else recipe["offset"] or (0, 0)

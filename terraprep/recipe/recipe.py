@@ -149,6 +149,8 @@ def _difference(key: str, earlier: Any, now: Any) -> str:
         return f"other --cultivars ({len(earlier)} then, {len(now)} now; {example} is in only one)"
     if key in ("cultivars", "design", "planting_sha256"):
         return "other plots, labels, columns or another split than this run's"
+    if key == "map_crs":
+        return "a map in another CRS than this run's"
     if key not in RECORDED:
         return f"a manifest whose {key} differs from this one's"
     flag = f"--{RECORDED[key].flag}"

@@ -11,16 +11,19 @@ from numpy.typing import NDArray
 from terraprep.field.plot import Field, Plot
 from terraprep.field.replicates.grid import Grid, Numbers
 from terraprep.field.replicates.likeness import Likeness
-from terraprep.field.replicates.looks import plot_looks
+from terraprep.field.replicates.looks import Looks, plot_looks
 from terraprep.field.replicates.mistakes import Mistake, usual_mistakes
 
 _FITS_P = 0.01
-_OBJECTS_P = 0.001  # For all the other layouts together.
-_CLEAR_LEAD = 2.0  # Standard deviations.
+_OBJECTS_P = 0.0003  # For all the other layouts together. Soil is never wholly taken out.
+_WORTH_MORE_P = 0.01
+_CLEAR_LEAD = 2.0  # Standard deviations, as is the next.
+_TIE = 1.0
 _FAR_BETTER = 1.5  # Times the score.
+_SLIDES = 64
 _FEW_SHUFFLES = 400
 _MANY_SHUFFLES = 100_000
-_MOST_SHUFFLED_VALUES = 100_000_000  # About half a second.
+_MOST_SHUFFLED_VALUES = 100_000_000  # So that a large field gets fewer.
 _CANNOT_TELL = "the images cannot tell"
 
 
@@ -56,42 +59,65 @@ def check_replicates(
     if grouped_by is None:
         return Finding("not checked", reason="no genotype or label has two plots")
     grid = Grid.of(field.layout)
-    looks, links = plot_looks(grid, figures), np.concatenate(grid.links)
-    given = Likeness.of(looks, groups, links)
+    looks = plot_looks(grid, figures)
+    given = Likeness.of(looks, groups, grid)
     if given is None:
         return Finding("not checked", grouped_by=grouped_by, reason=_CANNOT_TELL)
     is_entry = np.array([bool(p.cultivar or p.label) and not p.border for p in field.plots])
-    mistakes = usual_mistakes(grid, is_entry) if try_other_layouts else []
-
-    def likeness(mistake: Mistake) -> Likeness | None:
-        moved, is_placed = np.full(len(groups), -1), mistake.belongs_on >= 0
-        moved[mistake.belongs_on[is_placed]] = groups[is_placed]
-        return Likeness.of(looks, moved, links)
-
-    scores = {m: found.score for m in mistakes if (found := likeness(m))}
-    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    scores = {
+        mistake: found.score
+        for mistake in (usual_mistakes(grid, is_entry) if try_other_layouts else [])
+        if (found := Likeness.of(looks, _moved(groups, mistake.belongs_on), grid))
+    }
     p_value = given.p_value(_FEW_SHUFFLES)
     finding = Finding(
-        "not checked", round(given.score, 2), _rounded(p_value), given.plots, len(given.sizes),
-        grouped_by, len(scores), _CANNOT_TELL,
-    )  # fmt: skip
-    if ranked and (best := likeness(ranked[0])) and best.score >= given.score + _CLEAR_LEAD:
-        better_p = _corrected_p(best, len(scores))
-        if better_p > _OBJECTS_P or best.score < _FAR_BETTER * given.score:
-            return finding
-        return replace(
-            finding,
-            verdict="objects",
-            reason=None,
-            mistake=ranked[0].name,
-            remedy=ranked[0].remedy,
-            shift_m=ranked[0].shift_m,
-            better_score=round(best.score, 2),
-            better_p_value=_rounded(better_p),
-        )
-    if p_value > _FITS_P:
+        verdict="not checked",
+        score=round(given.score, 2),
+        p_value=_rounded(p_value),
+        plots=given.plots,
+        groups=len(given.sizes),
+        grouped_by=grouped_by,
+        layouts_tried=len(scores),
+        reason=_CANNOT_TELL,
+    )
+    best_score = max(scores.values(), default=-np.inf)
+    if p_value <= _FITS_P and best_score < given.score + _TIE:
+        shifted = [score for mistake, score in scores.items() if mistake.shift_m]
+        in_place = (0.0, 0.0) if shifted and given.score >= max(shifted) + _CLEAR_LEAD else None
+        return replace(finding, verdict="fits", reason=None, supported_shift_m=in_place)
+    if best_score < max(_FAR_BETTER * given.score, given.score + _CLEAR_LEAD):
         return finding
-    return replace(finding, verdict="fits", reason=None)
+    ranked = sorted(scores, key=lambda mistake: -round(scores[mistake], 6))
+    mended = _moved(groups, ranked[0].belongs_on)
+    best = Likeness.of(looks, mended, grid)
+    if best is None or len(scores) * best.p_value(_FEW_SHUFFLES) > _WORTH_MORE_P:
+        return finding
+    better_p = len(scores) * _strict_p(best, _slid_scores(looks, mended, grid))
+    if better_p > _OBJECTS_P:
+        return replace(finding, reason="another layout fits better, but that could be chance")
+    finding = replace(finding, better_score=round(best_score, 2), better_p_value=_rounded(better_p))
+    return _objection(finding, [m for m in ranked if scores[m] > best_score - _TIE])
+
+
+def _objection(finding: Finding, mistakes: Sequence[Mistake]) -> Finding:
+    """Names the best mistake, or all that tie, since to mend the wrong one would hide the fault."""
+    remedies = list(dict.fromkeys(mistake.remedy for mistake in mistakes))
+    shift_m = mistakes[0].shift_m if len(remedies) == 1 else None
+    if len(remedies) > 1:
+        opening = "These fit the images alike, so choose by the sowing records:"
+    elif shift_m:
+        opening = "To move the map,"
+    else:
+        opening = "In the field book or the map,"
+    return replace(
+        finding,
+        verdict="objects",
+        reason=None,
+        mistake=", or ".join(dict.fromkeys(mistake.name for mistake in mistakes)),
+        remedy=f"{opening} {'; or '.join(remedies)}.",
+        shift_m=shift_m,
+        supported_shift_m=shift_m,
+    )
 
 
 def _replicate_groups(
@@ -112,13 +138,28 @@ def _replicate_groups(
     return "label" if names == labels else "genotype", groups
 
 
-def _corrected_p(likeness: Likeness, layouts: int) -> float:
-    """Returns the p-value times the number of layouts, with many shuffles only if it is small."""
-    rough = layouts * likeness.p_value(_FEW_SHUFFLES)
-    shuffles = min(_MANY_SHUFFLES, _MOST_SHUFFLED_VALUES // likeness.units.size)
-    if rough > 20 * _OBJECTS_P or shuffles <= _FEW_SHUFFLES:
-        return rough
-    return layouts * likeness.p_value(shuffles)
+def _moved(groups: Numbers, destinations: Numbers) -> Numbers:
+    moved, is_placed = np.full(len(groups), -1), destinations >= 0
+    moved[destinations[is_placed]] = groups[is_placed]
+    return moved
+
+
+def _slid_scores(looks: Looks, groups: Numbers, grid: Grid) -> list[float]:
+    slid = (Likeness.of(looks, _moved(groups, places), grid) for places in grid.slides(_SLIDES))
+    return [found.score for found in slid if found]
+
+
+def _strict_p(likeness: Likeness, slid_scores: list[float]) -> float:
+    """Returns a p-value from many shuffles, which allows for a regular design.
+
+    Such a design can match a pattern in the field, and shuffles break it up. Sliding the whole
+    layout keeps both, and so shows how widely scores really vary by chance.
+    """
+    if not slid_scores:
+        return 1
+    spread = max(1, float(np.sqrt(np.mean(np.square(slid_scores)))))
+    shuffles = np.clip(_MOST_SHUFFLED_VALUES // likeness.units.size, _FEW_SHUFFLES, _MANY_SHUFFLES)
+    return replace(likeness, score=likeness.score / spread).p_value(int(shuffles))
 
 
 def _rounded(p_value: float) -> float:

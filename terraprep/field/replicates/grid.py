@@ -1,5 +1,6 @@
 """Finding each plot's neighbours, range and column from the outlines alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,7 +54,7 @@ class Grid:
     @cached_property
     def whole(self) -> list[Numbers]:
         """Returns the field as one table of plots, or no table if they do not line up."""
-        return self._tables([np.flatnonzero(self.is_usual)])
+        return self._tabled([np.flatnonzero(self.is_usual)])
 
     @cached_property
     def blocks(self) -> list[Numbers]:
@@ -61,7 +62,23 @@ class Grid:
         plots = np.flatnonzero(self.is_usual)
         block = connected(len(self.places), np.concatenate(self.links))[plots]
         order = np.argsort(block, kind="stable")
-        return self._tables(np.split(plots[order], np.flatnonzero(np.diff(block[order])) + 1))
+        return self._tabled(np.split(plots[order], np.flatnonzero(np.diff(block[order])) + 1))
+
+    @property
+    def tables(self) -> list[Numbers]:
+        """Returns the whole field's table, or else those of its blocks."""
+        return self.whole or self.blocks
+
+    def slides(self, count: int) -> Iterator[Numbers]:
+        """Yields where each plot goes when its table is rolled round by a random distance."""
+        random = np.random.default_rng(0)
+        distances = [random.permutation(np.arange(1, table.size)) for table in self.tables]
+        for turn in range(min(count, max(map(len, distances)))):
+            found = np.full(len(self.places), -1)
+            for table, each in zip(self.tables, distances, strict=True):
+                rolled = np.roll(table, divmod(each[turn % len(each)], table.shape[1]), (0, 1))
+                found[table[table >= 0]] = rolled[table >= 0]
+            yield found
 
     def plots_at(self, move: tuple[int, int]) -> Numbers:
         """Returns the plot that lies so many steps from each one."""
@@ -76,7 +93,7 @@ class Grid:
     def _tree(self) -> shapely.STRtree:
         return shapely.STRtree(shapely.points(self.places))
 
-    def _tables(self, blocks: list[Numbers]) -> list[Numbers]:
+    def _tabled(self, blocks: list[Numbers]) -> list[Numbers]:
         tables = (_table(plots, self.places[plots]) for plots in blocks if len(plots) >= 4)
         return [table for table in tables if table is not None]
 

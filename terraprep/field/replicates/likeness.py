@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from terraprep.field.replicates.grid import Numbers, connected
+from terraprep.field.replicates.grid import Grid, Numbers, connected
 from terraprep.field.replicates.looks import Floats, Looks
 
 _LEAST_UNITS = 4
@@ -26,9 +26,9 @@ class Likeness:
     score: float
 
     @classmethod
-    def of(cls, looks: Looks, groups: Numbers, links: Numbers) -> "Likeness | None":
+    def of(cls, looks: Looks, groups: Numbers, grid: Grid) -> "Likeness | None":
         """Scores the layout that puts these groups on the plots, if a shuffle would change it."""
-        groups = np.where(looks.shown.any(axis=1), groups, -1)
+        groups, links = np.where(looks.is_shown, groups, -1), np.concatenate(grid.links)
         one, other = groups[links].T
         # Neighbours with one label were seldom randomised apart, and share their soil.
         patches = connected(len(groups), links[(one == other) & (one >= 0)])
@@ -47,9 +47,8 @@ class Likeness:
         mean, variance = _moments(units, sizes)
         if variance < 1e-9:
             return None
-        crowding = _crowding(np.logical_or.reduceat(looks.shown[plots], starts), sizes)
         deviation = math.sqrt(variance)
-        score = (float(_cosines(units, sizes)) - mean) / deviation / math.sqrt(crowding)
+        score = (float(_cosines(units, sizes)) - mean) / deviation
         return cls(units, sizes, int((size_of > 1).sum()), mean, deviation, score)
 
     def p_value(self, shuffles: int) -> float:
@@ -104,20 +103,8 @@ def _moments(units: Floats, sizes: Numbers) -> tuple[float, float]:
     return float(replicated * rows.sum() / (n * (n - 1))), float(variance)
 
 
-def _crowding(shown: NDArray[np.bool_], sizes: Numbers) -> float:
-    """Returns how many times more often replicates share a flight than any two units do.
-
-    Only plots that share one can look alike or unlike, so the variance is that much greater.
-    """
-    if shown.all():
-        return 1
-    shares = shown / shown.sum(axis=1, keepdims=True)
-    of_any = _cosines(shares, np.array([len(shares)])) / len(shares)
-    return max(1, float(_cosines(shares, sizes) / sizes.sum() / max(float(of_any), 1e-12)))
-
-
 def _gamma_tail(score: float, skew: float) -> float:
-    """Returns the upper tail by Wilson and Hilferty's cube root, and never under the normal's."""
+    """Returns the upper tail by Wilson and Hilferty's cube root. A skew to the left counts as 0."""
     skew = max(skew, 1e-3)
     normal = 6 / skew * (math.cbrt(1 + skew * score / 2) - 1) + skew / 6
     return math.erfc(normal / math.sqrt(2)) / 2

@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 _LEAST_PLOTS = 4
 _MOST_COMPONENTS = 24
 _CLIP = 3.0  # Standard deviations. A bare or flooded plot must not outweigh the rest.
-_RIDGE = 0.1  # Of the mean variance. It keeps rounding errors from becoming components.
+_RIDGE = 0.1  # Of a figure's variance, so that the slightest differences are not blown up.
 _LEAST_IN_LINE = 4
 
 
@@ -21,30 +21,34 @@ class Looks(NamedTuple):
     """One row for each plot of the field."""
 
     components: Floats  # Zero for a plot that no flight shows.
-    shown: NDArray[np.bool_]  # By flight.
+    is_shown: NDArray[np.bool_]
 
 
 def plot_looks(grid: Grid, figures: Sequence[NDArray[Any]]) -> Looks:
     """Returns the main components of all flights' figures, less what a plot's place explains."""
-    count = len(grid.places)
-    lines = _lines(grid)
+    count, lines = len(grid.places), _lines(grid)
     # Sorted, so that not even the rounding depends on the order in which flights come.
     flights = sorted((np.asarray(flight, float) for flight in figures), key=np.ndarray.tobytes)
-    residuals, shown = [np.empty((0, count))], [np.empty((0, count), bool)]
-    for flight in flights:
-        is_shown = np.isfinite(flight).any(axis=1)
-        if is_shown.sum() >= _LEAST_PLOTS:
-            residuals.append(_less_lines(flight.T, lines))
-            shown.append(is_shown[None])
-    by_flight, components = np.concatenate(shown), _components(np.concatenate(residuals))
-    return Looks(_less_neighbours(components, by_flight.any(axis=0), grid.links).T, by_flight.T)
+    flights = [f for f in flights if np.isfinite(f).any(axis=1).sum() >= _LEAST_PLOTS]
+    if not flights:
+        return Looks(np.zeros((count, 1)), np.zeros(count, bool))
+    residuals = np.zeros((len(flights), max(flight.shape[1] for flight in flights), count))
+    for rows, flight in zip(residuals, flights, strict=True):
+        rows[: flight.shape[1]] = _whitened(_less_lines(flight.T, lines))
+    shown = np.array([np.isfinite(flight).any(axis=1) for flight in flights])
+    # A plot's mean stands in where it is not shown, so that plots of different days compare.
+    means = residuals.sum(axis=0) / np.maximum(shown.sum(axis=0), 1)
+    np.copyto(residuals, means, where=~shown[:, None])
+    is_shown = np.asarray(shown.any(axis=0))
+    components = _components(residuals.reshape(-1, count))
+    return Looks(_less_neighbours(components, is_shown, grid.links).T.copy(), is_shown)
 
 
 def _lines(grid: Grid) -> Numbers:
     """Returns the number of each plot's range and column. Off the grid, it has its own."""
     count = len(grid.places)
     lines, used = np.tile(np.arange(count), (2, 1)), count
-    for table in grid.whole or grid.blocks:
+    for table in grid.tables:
         lines[:, table[table >= 0]] = np.add(np.nonzero(table >= 0), used)
         used += max(table.shape)
     return lines
@@ -54,9 +58,19 @@ def _less_lines(figures: Floats, lines: Numbers) -> Floats:
     """Returns each row of figures less its ranges' and columns' means, and 0 where unknown."""
     known = np.isfinite(figures)
     values = _standardised(np.where(known, figures, 0), known)
+    effects, free = [], known.sum(axis=1) - 1.0
     for line in lines:
-        sums, counts = (_sums(line, rows)[:, line] for rows in (values, known))
-        values = values - known * (counts >= _LEAST_IN_LINE) * sums / np.maximum(counts, 1)
+        sums, counts = (_sums(line, rows) for rows in (values, known))
+        is_long = counts >= _LEAST_IN_LINE
+        means = known * (is_long * sums / np.maximum(counts, 1))[:, line]
+        spent = np.maximum(is_long.sum(axis=1) - 1, 0)
+        values, free = values - means, free - spent
+        effects.append((means, spent))
+    noise = (values**2).sum(axis=1) / np.maximum(free, 1)
+    # The share of the means that noise explains goes back, since it holds the genotypes too.
+    for means, spent in effects:
+        share = noise * spent / np.maximum((means**2).sum(axis=1), 1e-12)
+        values = values + means * np.minimum(share, 1)[:, None]
     values = _standardised(values, known)
     return _standardised(values.clip(-_CLIP, _CLIP), known)
 
@@ -87,11 +101,12 @@ def _standardised(values: Floats, known: NDArray[np.bool_]) -> Floats:
     return np.asarray(centred / np.where(spread > 1e-6 * (1 + np.abs(means)), spread, np.inf))
 
 
-def _components(residuals: Floats) -> Floats:
-    """Returns the principal components, with the largest scaled down."""
-    variances, directions = np.linalg.eigh(residuals @ residuals.T)
-    kept = np.flatnonzero(variances > 1e-6)[-_MOST_COMPONENTS:]
-    if not len(kept):
-        return np.zeros((1, len(residuals.T)))
-    scales = (variances[kept] + _RIDGE * variances[kept].mean()) ** -0.5
-    return np.asarray((directions[:, kept] * scales).T @ residuals)
+def _whitened(rows: Floats) -> Floats:
+    """Takes the correlations out of one flight's figures, so that what they share counts once."""
+    variances, directions = np.linalg.eigh(rows @ rows.T / max((rows**2).sum() / len(rows), 1))
+    return np.asarray(directions / np.sqrt(variances + _RIDGE) @ directions.T @ rows)
+
+
+def _components(rows: Floats) -> Floats:
+    """Returns the largest principal components."""
+    return np.asarray(np.linalg.eigh(rows @ rows.T)[1][:, -_MOST_COMPONENTS:].T @ rows)

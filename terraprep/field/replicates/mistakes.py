@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 from terraprep.field.replicates.grid import Grid, Numbers
 
 _SHIFTS = [(1, 0), (0, 1), (2, 0), (0, 2), (1, 1), (1, -1)]  # And their opposites.
-_COMPASS = "north north-east east south-east south south-west west north-west".split()  # noqa: SIM905
+_COMPASS = (
+    "north",
+    "north-east",
+    "east",
+    "south-east",
+    "south",
+    "south-west",
+    "west",
+    "north-west",
+)
 
 Walk = Callable[[Numbers], Numbers]  # Lists a table's cells in the order of one numbering.
 
@@ -19,7 +28,7 @@ Walk = Callable[[Numbers], Numbers]  # Lists a table's cells in the order of one
 class Mistake:
     """Another layout of the labels, which is the true one if this mistake was made."""
 
-    name: str
+    name: str  # A clause, as is the next.
     remedy: str
     belongs_on: Numbers  # For each plot, the one on whose ground its label belongs.
     shift_m: tuple[float, float] | None = None
@@ -27,12 +36,12 @@ class Mistake:
 
 def usual_mistakes(grid: Grid, is_entry: NDArray[np.bool_]) -> list[Mistake]:
     """Returns each different layout that a usual mistake would explain, or none with no grid."""
-    found = []
-    for tables, where in ((grid.whole, ""), (grid.blocks, " in each block")):
+    if 2 * sum(np.count_nonzero(table >= 0) for table in grid.tables) < len(is_entry):
+        return []
+    found: list[Mistake] = []
+    for tables, where in ((grid.whole, ""), (grid.blocks, "in each block, ")):
         if tables:
             found += _misnumberings(grid, tables, where, is_entry)
-    if 2 * sum(np.count_nonzero(table >= 0) for table in grid.whole or grid.blocks) < len(is_entry):
-        return []
     found += [_shift(grid, (way * a, way * b)) for a, b in _SHIFTS for way in (1, -1)]
     distinct: dict[bytes, Mistake] = {}
     for mistake in found:
@@ -53,7 +62,7 @@ def _shift(grid: Grid, move: tuple[int, int]) -> Mistake:
     ]
     return Mistake(
         f"the map lies {' and '.join(parts)}",
-        f"Move the map {math.hypot(east, north):.2f} m to the {_direction(metres)}.",
+        f"add {east},{north} to --offset",
         grid.plots_at(move),
         (east, north),
     )
@@ -77,8 +86,7 @@ def _misnumberings(
                 orders = given(cells).ravel(), true(cells).ravel()
                 plots, ground = (table.ravel()[order[has_number[order]]] for order in orders)
                 belongs_on[plots[plots >= 0]] = ground[plots >= 0]
-            remedy_in_full = f"In the field book or the map, {remedy}{where}."
-            yield Mistake(name + where, remedy_in_full, belongs_on)
+            yield Mistake(where + name, where + remedy, belongs_on)
 
 
 def _numberings(grid: Grid) -> Iterator[tuple[str, str, Walk, Walk]]:
@@ -86,14 +94,14 @@ def _numberings(grid: Grid) -> Iterator[tuple[str, str, Walk, Walk]]:
     east, north = map(_direction, grid.steps)
     west, south = map(_direction, -grid.steps)
     yield (
-        f"the columns are counted from the wrong side ({west} for {east})",
-        "reverse the order of the plots in every range",
+        "the columns are counted from the wrong side",
+        f"reverse the order of the plots in every range, {west} for {east}",
         np.asarray,
         np.fliplr,
     )
     yield (
-        f"the ranges are counted from the wrong end ({south} for {north})",
-        "reverse the order of the ranges",
+        "the ranges are counted from the wrong end",
+        f"reverse the order of the ranges, {south} for {north}",
         np.asarray,
         np.flipud,
     )
