@@ -15,7 +15,7 @@ test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 bench: .venv/.dev
-	for name in crop mosaic sources month growth pack train align audit; do \
+	for name in crop mosaic sources month growth pack train align audit replicates; do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done
 

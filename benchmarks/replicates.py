@@ -5,6 +5,7 @@ import itertools
 import statistics
 import timeit
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,12 +26,15 @@ from replicate_fields import (
 )
 from timing import print_header, print_row
 
+from terraprep.field.plot import Field
 from terraprep.field.replicates.check import check_replicates
 from terraprep.geometry.layout import Layout
 from terraprep.geometry.turned import TurnedWindow
 from terraprep.imagery.figures import FIGURES, plot_figures
 from terraprep.imagery.mosaic.raster_file import Mosaic
 from terraprep.imagery.mosaic.survey import Targets
+from terraprep.storage.local import LocalSource
+from terraprep.storage.source import File
 
 SHIFTS = [(1, 0), (-1, 0), (0, 1), (0, -1), (2, 0), (-2, 0), (0, 2), (0, -2)]
 
@@ -54,7 +58,7 @@ class RealTrial:
         self.flights = [as_rgb(path, bands, white) for path in self.paths]
 
     def figures(self, layout: Layout) -> list[np.ndarray]:
-        return [figures_in(mosaic, layout) for mosaic in self.flights]
+        return [figures_in(mosaic, self.field, layout) for mosaic in self.flights]
 
     def mistakes(self):
         """Yields each planted mistake's name, field and figures, and a test of the finding."""
@@ -80,11 +84,11 @@ def as_rgb(path: Path, bands, white: float) -> Mosaic:
         profile = {key: raster.profile[key] for key in ("width", "height", "crs", "transform")}
     copy = rasterio.open("", "w+", "MEM", count=3, dtype="uint8", nodata=0, **profile)
     copy.write((values.filled(0) * (255 / white)).clip(0, 255).round().astype("uint8"))
-    return Mosaic(copy, path.name)
+    return Mosaic(copy, File(LocalSource(str(path.parent)), path.name), map_crs=None)
 
 
-def figures_in(mosaic: Mosaic, layout: Layout) -> np.ndarray:
-    targets = Targets.of(layout, range(len(layout.outlines)), 0)
+def figures_in(mosaic: Mosaic, field: Field, layout: Layout) -> np.ndarray:
+    targets = Targets.of(replace(field, layout=layout), 0)
     found = np.full((len(layout.outlines), len(FIGURES)), np.nan)
     corners = mosaic.to_pixels(targets.lonlat).reshape(-1, 3, 2)
     for plot, metres, pixels in zip(targets.plots, targets.metres, corners, strict=True):

@@ -5,6 +5,7 @@ import re
 import geopandas
 import numpy as np
 import pytest
+import rasterio
 import shapely
 from archive import HEIGHT, WIDTH, Capture
 from helpers import (
@@ -86,6 +87,15 @@ def test_the_offset_that_is_advised_mends_a_shift(right, source, out):
     [offset] = re.findall(r"--offset (\S+)\. ", said)
     assert np.hypot(*map(float, offset.split(","))) < 0.05
     assert "labels fit" in crop_plots(right, source, out, "--offset", offset)
+
+
+def test_one_flight_that_lies_a_plot_away_is_named(right, source, out):
+    for day in range(1, 5):
+        path = write_flight(source / f"2021-06-0{day}.tif", day)
+    with rasterio.open(path, "r+") as mosaic:
+        mosaic.transform = rasterio.Affine.translation(1.19, 0.17) * mosaic.transform
+    assert "in the images of 2021-06-04 alone" in crop_plots(right, source, out, fails=True)
+    assert "labels fit" in crop_plots(right, source, out, "--ignore", "*-04.tif")
 
 
 def test_trusted_labels_are_kept_and_the_card_says_so(flipped, source, out, tmp_path):

@@ -129,7 +129,7 @@ def _whole_plots(
         return finding.shift_m, [f"{note} Replicates score {scores}."]
     if finding and finding.verdict == "objects":
         return None, [f"No offset mends the labels, because {finding.mistake}. {finding.remedy}"]
-    if finding and finding.verdict == "fits":
+    if finding and finding.supported_shift_m:
         return None, ["At this offset replicates look alike, so it is not off by whole plots."]
     note = (
         "Offsets of whole rows or plots look alike, and this is the smallest: the plants repeat "

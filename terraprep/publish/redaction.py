@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from terraprep.dataset.files import PLOTS
 from terraprep.dataset.flights import Flight
 from terraprep.dataset.info import DatasetInfo
+from terraprep.dataset.label_check import LabelCheck
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import features_metadata
 from terraprep.publish.anonymous import Aliases
@@ -46,7 +47,7 @@ def redacted_info(dataset: Dataset, disclosure: Disclosure) -> DatasetInfo:
         recipe=_recipe(info.recipe, disclosure),
         archive_days=info.archive_days,
         flights=info.flights if "source" in disclosure.sent else list(_unnamed(info.flights)),
-        label_check=info.label_check,
+        label_check=_without_file_names(info.label_check, info.flights),
     )
 
 
@@ -81,6 +82,16 @@ def redacted_plots(dataset: Dataset, disclosure: Disclosure, aliases: Aliases) -
 def _unnamed(flights: list[Flight]) -> Iterator[Flight]:
     for flight in flights:
         yield replace(flight, files=[replace(f, path="withheld", id="") for f in flight.files])
+
+
+def _without_file_names(check: LabelCheck | None, flights: list[Flight]) -> LabelCheck | None:
+    """Returns the check less the name of any undated flight that it objects to."""
+    if check is None or check.mistake is None:
+        return check
+    mistake = check.mistake
+    for file in (file for flight in flights for file in flight.files):
+        mistake = mistake.replace(file.id, "one flight")
+    return replace(check, mistake=mistake)
 
 
 def _classes(dataset: Dataset) -> list[str]:

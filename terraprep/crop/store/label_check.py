@@ -9,11 +9,13 @@ import numpy as np
 from terraprep.crop.result import Result
 from terraprep.crop.store.ledger import Ledger
 from terraprep.dataset.label_check import LabelCheck
-from terraprep.field.replicates.check import check_replicates
+from terraprep.field.plot import Field
+from terraprep.field.replicates.check import Finding, check_replicates
 from terraprep.imagery.scene import SceneId
 from terraprep.recipe.recipe import Recipe
 
-_Figures = dict[str, dict[str, tuple[int, Collection[float]]]]  # By day and image: plot, figures.
+_Day = tuple[str, str]  # The date, or the name of an undated scene, and the sensor.
+_Figures = dict[_Day, dict[str, tuple[int, Collection[float]]]]  # Each image's plot and figures.
 
 
 def check_labels(
@@ -22,15 +24,29 @@ def check_labels(
     """Checks the labels of the ledger's images and the `waiting` ones, less `replaced` scenes."""
     field = recipe.field
     days = _figures_by_day(recipe, ledger, waiting, replaced)
-    arrays = [_plot_means(days[day], len(field.plots)) for day in sorted(days)]
+    arrays = {day: _plot_means(days[day], len(field.plots)) for day in sorted(days)}
     # A season's own map and planting table are known to be right.
-    finding = check_replicates(field, arrays, try_other_layouts=not field.design.planting())
-    known = {each.name for each in fields(LabelCheck)} - {"trusted"}
-    check = LabelCheck(**{name: getattr(finding, name) for name in known})
+    may_be_wrong = not field.design.planting()
+    finding = check_replicates(field, list(arrays.values()), try_other_layouts=may_be_wrong)
     if finding.shift_m:
         east, north = (np.add(recipe.options.offset or 0, finding.shift_m).round(2) + 0.0).tolist()
-        check = replace(check, remedy=f"To mend it, crop with --offset {east},{north}.")
-    return check
+        finding = replace(finding, remedy=f"To mend it, crop with --offset {east},{north}.")
+    elif finding.verdict != "objects" and may_be_wrong and len(arrays) > 1:
+        finding = _stray_flight(field, arrays) or finding
+    known = {each.name for each in fields(LabelCheck)} - {"trusted"}
+    return LabelCheck(**{name: getattr(finding, name) for name in known})
+
+
+def _stray_flight(field: Field, arrays: dict[_Day, np.ndarray]) -> Finding | None:
+    """Returns the objection to any one flight that lies whole plots away from the others."""
+    for (when, _), figures in arrays.items():
+        if (finding := check_replicates(field, [figures])).shift_m:
+            return replace(
+                finding,
+                mistake=f"in the images of {when} alone, {finding.mistake}",
+                remedy="Georeference those to the others, or leave them out with --ignore.",
+            )
+    return None
 
 
 def _figures_by_day(
@@ -40,8 +56,8 @@ def _figures_by_day(
     measured: _Figures = defaultdict(dict)
     tabled: _Figures = defaultdict(dict)
 
-    def day_of(scene: SceneId) -> str:
-        return f"{scene.day or scene.name} {scene.sensor}"
+    def day_of(scene: SceneId) -> _Day:
+        return scene.day or scene.name, scene.sensor
 
     records = {image: each for image, each in ledger.index.images.items() if each.figures}
     for image, each in (records | {result.image_id: result for result in waiting}).items():

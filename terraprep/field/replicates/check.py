@@ -14,7 +14,7 @@ from terraprep.field.replicates.likeness import Likeness
 from terraprep.field.replicates.looks import Looks, plot_looks
 from terraprep.field.replicates.mistakes import Mistake, usual_mistakes
 
-_FITS_P = 0.01
+_FITS_P = 0.002
 _OBJECTS_P = 0.0003  # For all the other layouts together. Soil is never wholly taken out.
 _WORTH_MORE_P = 0.01
 _CLEAR_LEAD = 2.0  # Standard deviations, as is the next.
@@ -94,7 +94,8 @@ def check_replicates(
         return finding
     better_p = len(scores) * _strict_p(best, _slid_scores(looks, mended, grid))
     if better_p > _OBJECTS_P:
-        return replace(finding, reason="another layout fits better, but that could be chance")
+        hint = f"the images look as if {ranked[0].name}, but that could be chance"
+        return replace(finding, reason=hint)
     finding = replace(finding, better_score=round(best_score, 2), better_p_value=_rounded(better_p))
     return _objection(finding, [m for m in ranked if scores[m] > best_score - _TIE])
 
