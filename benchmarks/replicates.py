@@ -5,7 +5,6 @@ import itertools
 import statistics
 import timeit
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -58,7 +57,8 @@ class RealTrial:
         self.flights = [as_rgb(path, bands, white) for path in self.paths]
 
     def figures(self, layout: Layout) -> list[np.ndarray]:
-        return [figures_in(mosaic, self.field, layout) for mosaic in self.flights]
+        field = field_of(self.labels, layout)
+        return [figures_in(mosaic, field) for mosaic in self.flights]
 
     def mistakes(self):
         """Yields each planted mistake's name, field and figures, and a test of the finding."""
@@ -87,9 +87,9 @@ def as_rgb(path: Path, bands, white: float) -> Mosaic:
     return Mosaic(copy, File(LocalSource(str(path.parent)), path.name), map_crs=None)
 
 
-def figures_in(mosaic: Mosaic, field: Field, layout: Layout) -> np.ndarray:
-    targets = Targets.of(replace(field, layout=layout), 0)
-    found = np.full((len(layout.outlines), len(FIGURES)), np.nan)
+def figures_in(mosaic: Mosaic, field: Field) -> np.ndarray:
+    targets = Targets.of(field, 0)
+    found = np.full((len(field.plots), len(FIGURES)), np.nan)
     corners = mosaic.to_pixels(targets.lonlat).reshape(-1, 3, 2)
     for plot, metres, pixels in zip(targets.plots, targets.metres, corners, strict=True):
         found[plot] = plot_figures(*mosaic.read(TurnedWindow.within(metres, pixels)))

@@ -37,7 +37,7 @@ def write_tiles(folder, step, overlap=0):
         write_raster(
             folder / f"tile_{x}_{y}.tif",
             bands[:, y : y + step + overlap, x : x + step + overlap],
-            transform * rasterio.Affine.translation(x, y),
+            transform @ rasterio.Affine.translation(x, y),
         )
         for y in range(0, bands.shape[1], step)
         for x in range(0, bands.shape[2], step)
@@ -71,7 +71,7 @@ def test_tiles_give_the_crops_of_their_merge(plots, source, out, whole, step, ov
 def test_tiles_that_come_in_separate_runs_double_no_plot(plots, source, out, whole, tmp_path):
     bands, transform = TRIAL.picture()
     west = write_raster(source / f"{DAY}_west.tif", bands[..., :140], transform)
-    moved = transform * rasterio.Affine.translation(110, 0)
+    moved = transform @ rasterio.Affine.translation(110, 0)
     east = write_raster(source / f"{DAY}_east.tif", bands[..., 110:], moved)
     for path in (west, east, source, west):
         crop_plots(plots, path, out, *PNG)
@@ -308,7 +308,7 @@ def test_a_map_on_another_datum_is_transformed_directly(
     source, out, tmp_path, map_crs, mosaic_crs, moved
 ):
     bands, transform = TRIAL.picture()
-    placed = rasterio.Affine.translation(*moved) * transform
+    placed = rasterio.Affine.translation(*moved) @ transform
     write_raster(source / "a.tif", bands, placed, crs=mosaic_crs)
     table = TRIAL.table()
     table = table.set_geometry(table.translate(*moved)).set_crs(mosaic_crs, allow_override=True)

@@ -93,7 +93,7 @@ def test_one_flight_that_lies_a_plot_away_is_named(right, source, out):
     for day in range(1, 5):
         path = write_flight(source / f"2021-06-0{day}.tif", day)
     with rasterio.open(path, "r+") as mosaic:
-        mosaic.transform = rasterio.Affine.translation(1.19, 0.17) * mosaic.transform
+        mosaic.transform = rasterio.Affine.translation(1.19, 0.17) @ mosaic.transform
     assert "in the images of 2021-06-04 alone" in crop_plots(right, source, out, fails=True)
     assert "labels fit" in crop_plots(right, source, out, "--ignore", "*-04.tif")
 

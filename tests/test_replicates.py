@@ -238,7 +238,7 @@ def test_pixels_that_encode_their_place_are_not_stopped(tmp_path, turn, classes)
     trial = Trial(tuple(f"G{number % classes}" for number in range(240)), 20, turn)
     field = plots_recipe(trial.write_map(tmp_path / "map.gpkg"), "entry").field
     mosaic = benchmark.as_rgb(trial.write_mosaic(tmp_path / "june.tif"), [1, 2, 3], 255)
-    found = check_replicates(field, [benchmark.figures_in(mosaic, field, field.layout)])
+    found = check_replicates(field, [benchmark.figures_in(mosaic, field)])
     assert found.verdict != "objects" and found.plots == 240
 
 

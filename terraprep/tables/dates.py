@@ -15,7 +15,7 @@ _MONTH = (
 )
 # A month or a day of one digit is as likely to be the number of a tile, unless a word is the month.
 _IN_NAMES = [
-    re.compile(rf"(?<!\d){pattern}(?!\d)", re.ASCII | re.IGNORECASE)
+    rf"(?ai)(?<!\d){pattern}(?!\d)"  # Compiled on first use, since `--help` loads this module.
     for pattern in (
         rf"{_YEAR}(?P<gap>[-_.:/ ])(?P<month>\d\d)(?P=gap)(?P<day>\d\d)",
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:\d{{4}}|\d{{6}})?",
@@ -86,7 +86,7 @@ def _without_midnight(moment: datetime) -> date:
 def dates_in(text: str) -> set[date]:
     """Returns every date that `text` could mean: `06-07-2021` gives two."""
     days = set()
-    for match in (match for pattern in _IN_NAMES for match in pattern.finditer(text)):
+    for match in (match for pattern in _IN_NAMES for match in re.finditer(pattern, text)):
         month = match["month"].lower()
         number = int(month) if month.isdecimal() else _MONTHS.index(month[:3]) + 1
         with suppress(ValueError):

@@ -28,7 +28,7 @@ class Examined(NamedTuple):
     def parse(cls, image_id: str, saved: Sequence[Any]) -> "Examined":
         if len(saved) == 2:  # Version 0.1.0 recorded no more.
             return cls(saved[0], _outcome(*saved[1]), scene_of_unrecorded(image_id))
-        return cls._make((saved[0], _outcome(*saved[1]), SceneId._make(saved[2]), saved[3]))
+        return cls(saved[0], _outcome(*saved[1]), SceneId(*saved[2]), saved[3])
 
 
 @cache

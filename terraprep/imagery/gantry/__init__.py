@@ -6,8 +6,12 @@ SENSOR = "gantry"
 
 
 def scene_id(capture: str) -> SceneId:
-    """Returns the id of a capture, whose name in the archive is its local date and time."""
-    return SceneId(SENSOR, capture.partition("__")[0], capture)
+    return SceneId(SENSOR, day_of(capture), capture)
+
+
+def day_of(capture: str) -> str:
+    """Returns the day of a capture, whose name in the archive is its local date and time."""
+    return capture.partition("__")[0]
 
 
 def image_id(scene: SceneId, camera: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from terraprep.dataset.skipped import Skip
-from terraprep.imagery.gantry import image_id, names, scene_id
+from terraprep.imagery.gantry import day_of, image_id, names, scene_id
 from terraprep.imagery.gantry.capture import Capture, Gantry
 from terraprep.imagery.gantry.capture_time import CAPTURE_NAME
 from terraprep.imagery.gantry.folder import NO_TIME, frames_in, scene_in
@@ -44,7 +44,7 @@ class FrameLister:
 
     def should_enter(self, folder: str) -> bool:
         if CAPTURE_NAME.fullmatch(folder):
-            return self._is_wanted(scene_id(folder))
+            return self._wanted.has_day(day_of(folder)) or self._is_wanted(scene_id(folder))
         if folder.lower() in names.OTHER_PRODUCTS:
             self.other_products.add(folder)
         return folder not in self.other_products

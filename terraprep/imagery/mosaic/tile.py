@@ -71,7 +71,7 @@ def figures_window(window: TurnedWindow) -> TurnedWindow:
 
 def _measured_rows(width: int, height: int) -> range:
     """Returns all of a small plot's rows, or a band across the middle of a large one."""
-    count = min(height, max(width // 2, _MEASURED_PX**2 // max(width, 1)))
+    count = min(height, max(width // 4, _MEASURED_PX**2 // max(width, 1)))
     return range((height - count) // 2, (height - count) // 2 + count)
 
 
