@@ -55,7 +55,7 @@ def whole(plots, tmp_path):
     return pixels(tmp_path / "whole")
 
 
-@pytest.mark.parametrize(("step", "overlap"), [(130, 0), (40, 0), (90, 30)])
+@pytest.mark.parametrize(("step", "overlap"), [(130, 0), (40, 0), (90, 30), (90, 60)])
 def test_tiles_give_the_crops_of_their_merge(plots, source, out, whole, step, overlap):
     write_tiles(source / DAY, step, overlap)
     crop_plots(plots, source, out, *PNG, "--workers", 2)
@@ -178,7 +178,11 @@ def test_a_day_at_a_time_gives_the_bytes_of_one_run(plots, source, out, tmp_path
 
 @pytest.mark.parametrize(
     ("path", "tags"),
-    [(f"{DAY}/export_2021-09-30.tif", {}), (f"{DAY}.tif", {"FlightDate": "2021-06-18"})],
+    [
+        (f"{DAY}/export_2021-09-30.tif", {}),
+        (f"{DAY}.tif", {"FlightDate": "2021-06-18"}),
+        (f"{DAY}_export_2021-09-30.tif", {}),
+    ],
 )
 def test_dates_that_disagree_are_asked_about(plots, source, out, path, tags):
     TRIAL.write_mosaic(source / path, tags=tags)

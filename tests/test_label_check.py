@@ -137,6 +137,18 @@ def test_a_long_run_waits_for_no_more_than_it_could_lose(right, source, out, tmp
     assert contents(out) == contents(tmp_path / "clean")
 
 
+def test_a_long_first_run_that_objects_late_leaves_the_folder_free(
+    right, flipped, source, out, tmp_path, monkeypatch
+):
+    for seed in range(4):
+        write_flight(source / f"{seed}.tif", seed, has_signal=seed > 0)
+    monkeypatch.setattr(store, "_COMMIT_EVERY_S", 0)
+    assert "serpentine" in crop_plots(flipped, source, out, fails=True)
+    for folder in (out, tmp_path / "clean"):
+        crop_plots(right, source, folder)
+    assert contents(out) == contents(tmp_path / "clean")
+
+
 def test_plots_that_are_not_selected_help_the_check(flipped, source, out):
     write_flight(source / "a.tif")
     assert "serpentine" in crop_plots(flipped, source, out, "--cultivars", "E1,E2", fails=True)

@@ -205,7 +205,7 @@ def test_a_mosaic_that_moves_keeps_its_date_and_is_cropped_once(plots, source, o
     crop_plots(plots, path, out, "--date", "2021-06-17")
     crop_plots(plots, source, out)
     path.rename(source / "renamed.tif")
-    assert "replaces the 6 crops" in crop_plots(plots, source, out)
+    assert "6 earlier crops of" in crop_plots(plots, source, out)
     assert [row["date"] for row in rows(out)] == [date(2021, 6, 17)] * 6
 
 

@@ -51,9 +51,9 @@ class Input(ABC):
     is_checked_first: ClassVar[bool] = False  # Its crops wait for the check on the labels.
     signature: int | None = None  # Changes when its files do. With None, what is done stays done.
     has_pixels: bool = True  # False when only its metadata is there.
+    keeps_crops: bool = False  # So that a new signature reopens only the images that have none.
     key: str = ""  # The name of its own record in the resume index, if it needs one.
     facts: Sequence[Any] = ()  # What that record keeps for later runs, as plain JSON.
-    replaces: Sequence[str] = ()  # The keys, and so the names, of scenes whose place it takes.
 
     @property
     @abstractmethod

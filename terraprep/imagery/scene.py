@@ -112,6 +112,14 @@ class Raster:
         sums = self.rgb.sum(axis=2, dtype=np.uint16)
         return cast(Mask, (sums == 0) | (sums == 3 * 255))
 
+    def filled_from(self, other: "Raster") -> "Raster":
+        """Returns the picture, with what it lacks taken from another of the same ground."""
+        missing, taken = self.missing, self.blank & ~other.blank
+        if missing is not None:
+            taken |= missing if other.missing is None else missing & ~other.missing
+            missing = missing & ~taken if (missing & ~taken).any() else None
+        return Raster(np.where(taken[..., None], other.rgb, self.rgb), missing)
+
 
 class Scene(ABC):
     """A gantry capture or a flight's mosaic, with the plots that it is to be cut into."""

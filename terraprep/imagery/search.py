@@ -46,6 +46,12 @@ class Imagery:
     folders: set[str] = field(default_factory=set)  # Those listed, apart from a scene's own.
     files: set[str] = field(default_factory=set)  # The archives and rasters, usable or not.
 
+    def names_a_flight(self, text: str) -> bool:
+        """Returns whether a name or a pattern of the user's fits a file of the flights."""
+        locations = {each.key: each.facts[0] for each in self.inputs if each.facts}
+        files = (file for flight in self.flights or () for file in flight.files)
+        return any(is_called(locations.get(f.id, f.path), f.path, text) for f in files)
+
 
 def open_sources(recipe: Recipe, source: Sources) -> list[Source]:
     """Returns the sources that were named or, if none was, the default one."""
@@ -90,12 +96,14 @@ def find_imagery(
     archives, found.other_days = _distinct(frames.archives), frames.other_days
     found.files = {printable(file.path) for file in archives + rasters}
     found.unusable += frames.unusable
-    archives, rasters = (_not_ignored(files, recipe, found) for files in (archives, rasters))
+    ignored = [f for f in archives + rasters if _is_ignored(f.location, f.path, recipe)]
+    found.unusable += (Skip(file.path, "it is left out by --ignore") for file in ignored)
+    archives, rasters = ([f for f in files if f not in ignored] for files in (archives, rasters))
 
     if rasters and site.takes_mosaics:
         from terraprep.imagery.mosaic.flights import Flights  # GDAL is slow to load.
 
-        flights = Flights(recipe, rasters, earlier)
+        flights = Flights(recipe, rasters, ignored, earlier)
         found.recipe, found.flights = recipe.changed(dates=flights.given_dates), flights.record
         found.inputs += flights.tiles
         found.unusable += flights.unusable
@@ -149,12 +157,6 @@ def _rasters(source: Source, folder: Folder, others: list[str], unread: list[Ski
     else:
         unread += (Skip(path, NO_WORLD_FILE) for path in photographs)
     return rasters
-
-
-def _not_ignored(files: list[File], recipe: Recipe, found: Imagery) -> list[File]:
-    ignored = {file for file in files if _is_ignored(file.location, file.path, recipe)}
-    found.unusable += (Skip(file.path, "it is left out by --ignore") for file in ignored)
-    return [file for file in files if file not in ignored]
 
 
 def _is_ignored(location: str, path: str, recipe: Recipe) -> bool:

@@ -8,6 +8,7 @@ from terraprep.errors import TerraprepError
 
 _TYPED = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)", re.ASCII)
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
     "(?<![a-z])(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?"
@@ -21,8 +22,9 @@ _IN_NAMES = [
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:\d{{4}}|\d{{6}})?",
         rf"(?P<day>\d\d)(?P<gap>[-_. ]?)(?P<month>\d\d)(?P=gap){_YEAR}",
         rf"(?P<month>\d\d)(?P<gap>[-_. ]?)(?P<day>\d\d)(?P=gap){_YEAR}",
-        rf"(?<![a-z])(?P<day>\d\d?)[-_. ]?{_MONTH}[-_. ]?{_YEAR}",
-        rf"{_MONTH}[-_. ]?(?P<day>\d\d?)[-_., ]+{_YEAR}",
+        rf"(?<![a-z]){_DAY}[-_. ]?{_MONTH}[-_. ]?{_YEAR}",
+        rf"{_MONTH}[-_. ]?{_DAY}[-_., ]+{_YEAR}",
+        rf"{_YEAR}(?P<gap>[-_. ]?){_MONTH}(?P=gap)(?P<day>\d\d)(?![a-z])",
     )
 ]
 _DIRECTIVES = {"Y": r"\d{4}", "y": r"\d\d", "j": r"\d{1,3}", "b": "[a-z]{3}", "B": "[a-z]{3,9}"}

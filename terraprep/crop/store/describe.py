@@ -44,7 +44,12 @@ def describe(recipe: Recipe, ledger: Ledger, findings: Findings, *, finished: bo
         classes=list(recipe.classes),
         recipe=recipe.record(),
         archive_days=findings.archive_days,
-        flights=[f for f in findings.flights if any(file.id in names for file in f.files)],
+        # Until the run ends, a flight with no crop may get some, which need its date and scale.
+        flights=[
+            flight
+            for flight in findings.flights
+            if not finished or any(file.id in names for file in flight.files)
+        ],
         label_check=findings.label_check,
     )
 

@@ -19,11 +19,11 @@ _Figures = dict[_Day, dict[str, tuple[int, Collection[float]]]]  # Each image's 
 
 
 def check_labels(
-    recipe: Recipe, ledger: Ledger, waiting: Iterable[Result], replaced: Collection[str]
+    recipe: Recipe, ledger: Ledger, waiting: Iterable[Result], outdated: Collection[str]
 ) -> LabelCheck:
-    """Checks the labels of the ledger's images and the `waiting` ones, less `replaced` scenes."""
+    """Checks the labels of the ledger's images and the `waiting` ones, less the `outdated`."""
     field = recipe.field
-    days = _figures_by_day(recipe, ledger, waiting, replaced)
+    days = _figures_by_day(recipe, ledger, waiting, outdated)
     arrays = {day: _plot_means(days[day], len(field.plots)) for day in sorted(days)}
     # A season's own map and planting table are known to be right.
     may_be_wrong = not field.design.planting()
@@ -50,7 +50,7 @@ def _stray_flight(field: Field, arrays: dict[_Day, np.ndarray]) -> Finding | Non
 
 
 def _figures_by_day(
-    recipe: Recipe, ledger: Ledger, waiting: Iterable[Result], replaced: Collection[str]
+    recipe: Recipe, ledger: Ledger, waiting: Iterable[Result], outdated: Collection[str]
 ) -> _Figures:
     """Returns what each day's scenes measured or, where they did not, the table's figures."""
     measured: _Figures = defaultdict(dict)
@@ -61,13 +61,13 @@ def _figures_by_day(
 
     records = {image: each for image, each in ledger.index.images.items() if each.figures}
     for image, each in (records | {result.image_id: result for result in waiting}).items():
-        if each.figures and each.outcome.plot is not None and each.scene.name not in replaced:
+        if each.figures and each.outcome.plot is not None and image not in outdated:
             measured[day_of(each.scene)][image] = each.outcome.plot, each.figures
     is_measured = {image for images in measured.values() for image in images}
     numbers = {plot.name: number for number, plot in enumerate(recipe.field.plots)}
     for image, crop in ledger.crops.items():
-        if image not in is_measured and (scene := ledger.scene_of(image)).name not in replaced:
-            tabled[day_of(scene)][image] = numbers[crop.plot], crop.figures
+        if image not in is_measured and image not in outdated:
+            tabled[day_of(ledger.scene_of(image))][image] = numbers[crop.plot], crop.figures
     return tabled | measured
 
 

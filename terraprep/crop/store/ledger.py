@@ -177,6 +177,8 @@ class Ledger:
         seen = self.index.images.get(image_id)
         if not source.has_pixels and (self.has(image_id) or (seen and seen.signature is not None)):
             return True  # Its pixels were deleted to free space, which is not damage.
+        if source.keeps_crops and self.has(image_id):
+            return True
         if seen is None or source.signature not in (None, seen.signature):
             return False
         return seen.outcome.fate is not Fate.CROPPED or self.has(image_id)

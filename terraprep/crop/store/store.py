@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from terraprep.crop.store.describe import Findings, describe
 from terraprep.crop.store.journal import Entry, read_entries
 from terraprep.crop.store.label_check import check_labels
 from terraprep.crop.store.ledger import Ledger, split_counts
+from terraprep.crop.store.outdated import outdated_images
 from terraprep.crop.store.resume_index import ResumeIndex
 from terraprep.crop.store.rows import Labeller
 from terraprep.crop.store.tally import Tally, offered_images, restaging_notes
@@ -21,6 +23,7 @@ from terraprep.crop.store.writer import Writer
 from terraprep.dataset.archive_days import ArchiveDay
 from terraprep.dataset.claim import existing_dataset
 from terraprep.dataset.files import SPLITS, TABLE
+from terraprep.dataset.flights import Flight
 from terraprep.dataset.label_check import require_trusted
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.skipped import Skip
@@ -29,6 +32,7 @@ from terraprep.imagery.inputs import Earlier, Ending, Input
 from terraprep.imagery.scene import Fate
 from terraprep.imagery.search import Imagery
 from terraprep.recipe.recipe import Recipe
+from terraprep.wording import in_brief
 
 _COMMIT_EVERY_S = 60
 _REFUSED = "No crop was added. Until then, publish and training refuse the dataset."
@@ -65,6 +69,7 @@ class Store:
         if self._writer and self._writer.was_interrupted:
             self._commit()
         self._ledger.start_run()
+        self._was_empty = not self._ledger.crops
 
     def earlier(self) -> Earlier:
         """Returns what earlier runs recorded about their inputs."""
@@ -129,7 +134,10 @@ class Store:
             e for e in map(ledger.examined, offered) if e.outcome.fate is not Fate.ONLY_MEASURED
         ]
         has_crops = any(each.outcome.fate is Fate.CROPPED for each in examined)
-        notes = list(self._withdraw_replaced()) if has_crops else []
+        notes: list[str] = []
+        if has_crops or self._has_begun:
+            notes += self._withdraw_outdated()
+            self._findings.flights = self._flights()
         if (has_crops or self._has_begun) and not self._broken_streams:
             self._is_finished, self._stored = True, self._spanned()
             ledger.index.unfinished -= imagery.files | {each.name for each in imagery.inputs}
@@ -160,13 +168,19 @@ class Store:
     def _check_labels(self) -> None:
         """Checks the labels, and then records the waiting results unless the check objects."""
         waiting, check = self._waiting or [], self._findings.label_check
-        if self._has_news or check is None or check.verdict == "objects":
+        outdated = outdated_images(self._ledger, self._flights(), self._imagery.inputs)
+        if self._has_news or outdated or check is None or check.verdict == "objects":
             results = (result for batch in waiting for result in batch.results)
-            replaced = {name for each in self._imagery.inputs for name in each.replaces}
-            check = check_labels(self._asked, self._ledger, results, replaced)
+            check = check_labels(self._asked, self._ledger, results, outdated)
         is_trusted = self._spanned().options.trust_labels and check.verdict == "objects"
         self._findings.label_check, self._has_news = replace(check, trusted=is_trusted), False
-        if waiting and self._findings.label_check.is_blocking:
+        is_blocking, inputs = self._findings.label_check.is_blocking, self._imagery.inputs
+        if is_blocking and self._was_empty and all(each.is_checked_first for each in inputs):
+            # A long run has written by now, and takes that back to leave the folder free.
+            images = list(self._ledger.crops)
+            self._enter([self._ledger.withdrawal(image, to_remake=False) for image in images])
+            require_trusted(check, "Nothing was written.")
+        if waiting and is_blocking:
             if self._ledger.crops:
                 self._commit()
             require_trusted(check, _REFUSED if self._ledger.crops else "Nothing was written.")
@@ -176,14 +190,16 @@ class Store:
             self._record(batch)
 
     def _accept_listing(self) -> None:
-        """Takes on the skipped files and the flights that the listing found."""
+        """Takes on the skipped files and the facts that the listing found."""
         imagery = self._imagery
         self._ledger.skips.listed(imagery)
         for each in imagery.inputs:
             if each.facts:
                 self._ledger.index.record_of(each.key).facts = each.facts
-        if imagery.flights is not None:
-            self._findings.flights = imagery.flights
+
+    def _flights(self) -> list[Flight]:
+        """Returns the flights that the dataset has once this run is done."""
+        return self._imagery.flights or self._findings.flights
 
     def _record(self, batch: Batch) -> None:
         row_of = self._labeller.row if self._writer else self._labeller.short_row
@@ -203,12 +219,16 @@ class Store:
             self._next_commit = time.monotonic() + _COMMIT_EVERY_S
 
     def _spanned(self) -> Recipe:
-        return self._stored.spanning(self._asked) if self._stored else self._asked
+        recipe = self._stored.spanning(self._asked) if self._stored else self._asked
+        # A recipe that ignored one of the dataset's own flights would not make it again.
+        ignore = tuple(filterfalse(self._imagery.names_a_flight, recipe.options.ignore))
+        return recipe.changed(ignore=ignore)
 
     def _begin(self) -> None:
         if not self._has_begun:
             self._has_begun, self._is_finished, self._stored = True, False, self._spanned()
             self._ledger.index.unfinished |= self._pending_names
+            self._findings.flights = self._flights()
             self._commit()
 
     def _enter(self, entries: Iterable[Entry]) -> list[Entry]:
@@ -249,18 +269,20 @@ class Store:
             self._begin()
             self._commit()
 
-    def _withdraw_replaced(self) -> Iterator[str]:
-        """Takes out all that is left of the scenes whose place an input has taken."""
+    def _withdraw_outdated(self) -> Iterator[str]:
+        """Takes out the images that the flights no longer give, and yields a note on any crops."""
         ledger = self._ledger
-        for later in self._imagery.inputs:
-            for old in later.replaces:
-                known = sorted(ledger.crops.keys() | ledger.index.images.keys())
-                images = [image for image in known if ledger.scene_of(image).name == old]
-                crops = len(ledger.crops.keys() & images)
-                self._enter([ledger.withdrawal(image, to_remake=False) for image in images])
-                ledger.index.inputs.pop(old, None)
-                if crops:
-                    yield f"{later.name} replaces the {crops:,} crops of an earlier file."
+        images = sorted(outdated_images(ledger, self._flights(), self._imagery.inputs))
+        sources = [ledger.crops[image].source for image in images if image in ledger.crops]
+        gone = {ledger.scene_of(image).name for image in images}
+        self._enter([ledger.withdrawal(image, to_remake=False) for image in images])
+        for key in gone - {file.id for flight in self._flights() for file in flight.files}:
+            ledger.index.inputs.pop(key, None)
+        if sources:
+            yield (
+                f"{len(sources):,} earlier crops of {in_brief(sorted(set(sources)))} were taken "
+                "out, because another file gives their plots or --ignore names theirs."
+            )
 
 
 def _tables(dataset: Dataset) -> dict[str, pa.Table]:

@@ -6,21 +6,19 @@ from datetime import date, datetime
 
 from terraprep.errors import TerraprepError
 from terraprep.imagery.mosaic.flight_date import Dating
-from terraprep.imagery.mosaic.history import GIVEN, Stored
+from terraprep.imagery.mosaic.history import BY_FORMAT, GIVEN, UNRECORDED, Stored
 from terraprep.imagery.mosaic.names import is_called, is_pattern
 from terraprep.imagery.mosaic.survey import Survey
 from terraprep.recipe.options import EVERY_MOSAIC, Options
 from terraprep.tables.dates import date_by_format
 from terraprep.wording import in_brief
 
-_BY_FORMAT = "--date-format"
-
 
 def date_mosaics(
     surveys: Sequence[Survey], options: Options, same: Mapping[str, Stored], notes: list[str]
 ) -> dict[str, Dating]:
     """Returns each mosaic's date by its name. `same` holds the stored file with its pixels."""
-    given, datings = _given_dates(options.dates, surveys, notes), {}
+    given, datings = _given_dates(options.dates, surveys, same, notes), {}
     for mosaic in surveys:
         if mosaic.name in given:
             datings[mosaic.name] = Dating(given[mosaic.name], GIVEN)
@@ -44,10 +42,12 @@ def _without_given_date(mosaic: Survey, options: Options, stored: Stored | None)
     if earlier.origin == GIVEN:
         return earlier
     if options.date_format and (when := date_by_format(mosaic.file.location, options.date_format)):
-        return Dating(when, _BY_FORMAT)
+        return Dating(when, BY_FORMAT)
     own = mosaic.own_date
+    if earlier.origin == UNRECORDED and earlier.day in mosaic.days_of_export:
+        earlier = Dating()  # Version 0.1.0 took that for the day of the flight.
     if stored and earlier.when:
-        if own.when is None or (earlier.origin == _BY_FORMAT and stored.file.id == mosaic.name):
+        if own.when is None or (earlier.origin == BY_FORMAT and stored.file.id == mosaic.name):
             return earlier
         if own.day != earlier.day:
             raise TerraprepError(
@@ -65,17 +65,27 @@ def _without_given_date(mosaic: Survey, options: Options, stored: Stored | None)
 
 
 def _given_dates(
-    typed: Mapping[str, date], surveys: Sequence[Survey], notes: list[str]
+    typed: Mapping[str, date],
+    surveys: Sequence[Survey],
+    same: Mapping[str, Stored],
+    notes: list[str],
 ) -> dict[str, date]:
     """Returns the dates of --date by the mosaics' names. A plain name outranks a pattern."""
     by_name: dict[str, date] = {}
     by_pattern: dict[str, date] = {}
     unknown = []
     for name, when in typed.items():
-        is_for_many = name == EVERY_MOSAIC or is_pattern(name)
-        matches = [m for m in surveys if name == EVERY_MOSAIC or _is_called(m, name)]
-        own_dates = {mosaic.own_date.when for mosaic in matches}
-        if len(matches) > 1 and (not is_for_many or (name == EVERY_MOSAIC and len(own_dates) > 1)):
+        if name == EVERY_MOSAIC:
+            matches = [m for m in surveys if not any(n and _is_called(m, n) for n in typed)]
+            # It is for several only if nothing tells them apart, as with one flight's tiles.
+            own = {m.own_date.key for m in matches}
+            stored = {same[m.name].date for m in matches if m.name in same} - {when.isoformat()}
+            is_new = any(m.name not in same for m in matches)
+            is_for_many = len(own) == 1 and len(stored) <= 1 and not (is_new and any(stored))
+        else:
+            matches = [m for m in surveys if _is_called(m, name)]
+            is_for_many = is_pattern(name) or _is_one_folder(name, matches)
+        if len(matches) > 1 and not is_for_many:
             raise TerraprepError(
                 f"--date {f'{name}={when}' if name else when} could be for any of "
                 f"{in_brief(m.path for m in matches)}. Write each as NAME=DATE, with as much of "
@@ -87,11 +97,18 @@ def _given_dates(
                 raise TerraprepError(
                     f"--date gives {mosaic.path} both {other} and {when}. Keep one of them."
                 )
-        if not matches:
+        if name and not matches:
             unknown.append(name)
     if unknown and surveys:
         notes.append(f"--date names no mosaic in this source: {in_brief(unknown)}.")
     return by_pattern | by_name
+
+
+def _is_one_folder(name: str, matches: Sequence[Survey]) -> bool:
+    """Returns whether a plain name means one folder, which holds all that it matches."""
+    folder = f"/{name.lower().removeprefix('./').strip('/')}/"
+    places = [mosaic.location.lower().rpartition(folder) for mosaic in matches]
+    return all(found for _, found, _ in places) and len({above for above, *_ in places}) == 1
 
 
 def _refuse_lost_date(

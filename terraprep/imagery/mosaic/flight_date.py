@@ -7,7 +7,7 @@ from typing import NamedTuple
 from terraprep.tables.dates import dates_in
 from terraprep.tables.sheet import heading_key
 
-# Not the TIFF's own time, nor a plain `date`: programs write the time of export there.
+_EXPORT_TAGS = ("date", "datetime", "tifftagdatetime")
 _ACQUISITION_TAGS = (
     "acquisitiondate",
     "acquisitiondatetime",
@@ -35,6 +35,12 @@ class Dating(NamedTuple):
         return self.when and date(self.when.year, self.when.month, self.when.day)
 
 
+def days_of_export(tags: Mapping[str, str]) -> set[date]:
+    """Returns the days that a raster's tags give for the file itself."""
+    texts = (text for key, text in tags.items() if heading_key(key) in _EXPORT_TAGS)
+    return set[date]().union(*map(dates_in, texts))
+
+
 def own_date(tags: Mapping[str, str], names: Sequence[str]) -> Dating:
     """Returns the one date that all of a mosaic's tags and names allow.
 
@@ -51,4 +57,6 @@ def own_date(tags: Mapping[str, str], names: Sequence[str]) -> Dating:
         origin, _ = min(readings, key=lambda reading: len(reading[1]))
         return Dating(agreed.pop(), origin)
     said = (f"{origin} says {' or '.join(map(str, sorted(days)))}" for origin, days in readings)
-    return Dating(doubt=", and ".join(said), is_contradictory=not agreed)
+    # The two readings of `06-07-2021` are one date that is not clear, and any others are two.
+    dates = {(day.year, *sorted((day.month, day.day))) for day in agreed}
+    return Dating(doubt=", and ".join(said), is_contradictory=len(dates) != 1)

@@ -3,7 +3,9 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime
+from posixpath import basename
 
 from terraprep.dataset.flights import Flight, FlightFile
 from terraprep.dataset.skipped import Skip, printable
@@ -17,7 +19,7 @@ from terraprep.imagery.mosaic.raster_file import NoRaster
 from terraprep.imagery.mosaic.scale import choose_whites
 from terraprep.imagery.mosaic.survey import Survey, Targets, survey
 from terraprep.imagery.mosaic.tile import Tile
-from terraprep.imagery.mosaic.tiling import share_plots
+from terraprep.imagery.mosaic.tiling import has_a_seam, share_plots
 from terraprep.imagery.scene import Damaged, SceneId
 from terraprep.recipe.recipe import Recipe
 from terraprep.storage.source import File
@@ -27,7 +29,9 @@ from terraprep.wording import in_brief
 class Flights:
     """The flights among a source's rasters, and how they stand to those of the dataset."""
 
-    def __init__(self, recipe: Recipe, rasters: Sequence[File], earlier: Earlier) -> None:
+    def __init__(
+        self, recipe: Recipe, rasters: Sequence[File], ignored: Sequence[File], earlier: Earlier
+    ) -> None:
         self._recipe, self.unusable, self.notes = recipe, list[Skip](), list[str]()
         targets = Targets.of(recipe.field, recipe.options.margin)
         surveys, stored = self._surveys(rasters, targets), history.stored_files(earlier)
@@ -36,12 +40,12 @@ class Flights:
         self._mosaics = list(filter(self._is_within_dates, surveys))
         self.notes += doubles.refuse_copies(self._mosaics, self._datings)
         known = {each.file.id for each in self._same.values()}
-        self._replaced = self._replacements(
-            [each for name, each in stored.items() if name not in known], earlier.folder
-        )
-        gone = {old.file.id for some in self._replaced.values() for old in some}
-        gone |= {mosaic.name for mosaic in self._mosaics}
-        self._absent = [each for name, each in stored.items() if name not in gone]
+        self._absent = [each for name, each in stored.items() if name not in known]
+        self._drop_ignored(ignored, targets)
+        self._corrected = self._drop_corrected(earlier.folder)
+        self._drop_other_pictures()
+        cut = {mosaic.name for mosaic in self._mosaics}
+        self._absent += (each for name, each in self._same.items() if name not in cut)
         self._whites = choose_whites(
             self._mosaics, recipe.options.white, self._same, self._absent, recipe.scales
         )
@@ -70,15 +74,20 @@ class Flights:
         return list(flights.values())
 
     def _surveys(self, rasters: Sequence[File], targets: Targets) -> list[Survey]:
-        by_name = {}
+        by_name: dict[str, Survey] = {}
         for file in rasters:
             try:
                 mosaic = survey(file, targets)
-                by_name[mosaic.name] = mosaic
             except NoRaster:
                 continue
             except Damaged as error:
                 self.unusable.append(Skip(printable(file.path), error.reason))
+                continue
+            if (first := by_name.setdefault(mosaic.name, mosaic)) is not mosaic:
+                if first.own_date.key != mosaic.own_date.key:
+                    dates = first.own_date.key, mosaic.own_date.key
+                    raise doubles.two_dates(first.location, mosaic.location, dates)
+                self.notes.append(f"{mosaic.location} is passed over, as a copy in another source.")
         return list(by_name.values())
 
     def _is_within_dates(self, mosaic: Survey) -> bool:
@@ -93,38 +102,49 @@ class Flights:
         self.notes.append(f"{mosaic.path} is of {day}, before --sown or outside --from and --to.")
         return False
 
-    def _replacements(self, absent: list[Stored], dataset: str) -> dict[str, list[Stored]]:
-        """Returns the stored files whose place each mosaic takes, by the mosaic's name."""
-        replaced: dict[str, list[Stored]] = defaultdict(list)
+    def _drop_ignored(self, ignored: Sequence[File], targets: Targets) -> None:
+        """Drops the stored files that --ignore names, if they are there to be cropped again."""
+        named = {old.file.id: old for old in self._absent if self._is_ignored(old)}
+        names, surveys = {basename(old.file.path) for old in named.values()}, []
+        for file in ignored:
+            if printable(basename(file.path)) in names:
+                with suppress(NoRaster, Damaged):
+                    surveys.append(survey(file, targets))
+        for old in history.same_pixels(surveys, named).values():
+            self._absent.remove(old)
+
+    def _drop_corrected(self, dataset: str) -> set[str]:
+        """Drops the stored files that have been overwritten, and returns the new ones' names."""
+        names = set()
         for mosaic in self._mosaics:
-            if same := self._same.get(mosaic.name):
-                replaced[mosaic.name] += [same] if same.file.id != mosaic.name else []
-            elif old := history.corrected_file(
-                mosaic, self._datings[mosaic.name], self._plot_names(mosaic), absent, dataset
-            ):
-                replaced[mosaic.name].append(old)
-                absent.remove(old)
+            if mosaic.name not in self._same:
+                dating, plots = self._datings[mosaic.name], self._plot_names(mosaic.centred)
+                if old := history.corrected_file(mosaic, dating, plots, self._absent, dataset):
+                    self._absent.remove(old)
+                    names.add(mosaic.name)
+        return names
+
+    def _drop_other_pictures(self) -> None:
+        """Refuses a second picture of a stored flight or, if --ignore names that, drops it."""
         for mosaic in self._mosaics:
-            when, plots = self._datings[mosaic.name].key, self._plot_names(mosaic)
-            same = self._same.get(mosaic.name)
-            for old in [old for old in absent if old.date == when]:
-                pairs = (plots, old.plots), (old.plots, plots)
-                if not any(doubles.holds_nearly_all(*pair) for pair in pairs):
-                    continue
-                # Ignoring a stored file says that the other picture of its flight is the right one.
+            when, same = self._datings[mosaic.name].key, self._same.get(mosaic.name)
+            plots = self._plot_names(mosaic.centred)
+            for old in [old for old in self._absent if old.date == when and old.plots & plots]:
                 if self._is_ignored(old) and (when or not same):
-                    replaced[mosaic.name].append(old)
-                    absent.remove(old)
+                    self._absent.remove(old)
                 elif when and not (same and same.date == when):  # Else they were accepted before.
-                    raise doubles.two_pictures(mosaic.path, f"the stored {old.file.path}", when)
-        return replaced
+                    shown = self._plot_names(doubles.plots_with_data(mosaic))
+                    if doubles.show_the_same(shown, old.plots):
+                        is_namesake = old.file.path == mosaic.path and old.location
+                        stored = f"the stored {old.location if is_namesake else old.file.path}"
+                        raise doubles.two_pictures(mosaic.path, stored, when)
 
     def _is_ignored(self, old: Stored) -> bool:
         location, path = old.location or old.file.path, old.file.path
         return any(is_called(location, path, text) for text in self._recipe.options.ignore)
 
-    def _plot_names(self, mosaic: Survey) -> set[str]:
-        return {self._recipe.field.plots[plot].name for plot in mosaic.centred}
+    def _plot_names(self, plots: Iterable[int]) -> set[str]:
+        return {self._recipe.field.plots[plot].name for plot in plots}
 
     def _tiles(self, mosaics: list[Survey]) -> Iterator[Tile]:
         """Yields the files of one flight as scenes, each with its share of the plots."""
@@ -142,12 +162,13 @@ class Flights:
         is_absolute = isinstance(dating.when, datetime) and dating.when.tzinfo
         for mosaic in mosaics:
             same = self._same.get(mosaic.name)
-            # Without the other tiles, cutting an unchanged one again would lose its seams.
-            is_settled = (
-                absent and same and (same.version, same.date) == (mosaic.version, dating.key)
-            )
+            then = same and (same.file.id, same.version, same.date)
+            is_unchanged = then == (mosaic.name, mosaic.version, dating.key)
+            if absent and not is_unchanged:
+                self._require_no_seam(mosaic, absent)
             yield Tile(
                 SceneId(SENSOR, str(dating.day or "") or None, mosaic.name),
+                dating.key or mosaic.name,
                 mosaic.file,
                 mosaic.map_crs,
                 mosaic.version,
@@ -155,10 +176,27 @@ class Flights:
                 self._whites[mosaic.name],
                 mosaic.is_striped,
                 cuts[mosaic.name],
-                signature=None if is_settled else zlib.crc32(state.encode()),
+                signature=zlib.crc32(state.encode()),
                 key=mosaic.name,
                 facts=(mosaic.location, mosaic.version),
-                replaces=[old.file.id for old in self._replaced.get(mosaic.name, ())],
+                # Without the other tiles, cutting it again would lose its seams.
+                keeps_crops=bool(absent) and is_unchanged,
+            )
+
+    def _require_no_seam(self, mosaic: Survey, absent: Sequence[Stored]) -> None:
+        """Refuses to cut a stored tile again while others that share its crops are absent."""
+        same = self._same.get(mosaic.name)
+        needed = [old.file.path for old in absent if not self._is_ignored(old)]
+        if not needed or not (same or mosaic.name in self._corrected):
+            return
+        plots = self._recipe.field.plots
+        # A correction also changes the other tiles' crops that it gave pixels to.
+        at_stake = [p for p in mosaic.windows if not same or plots[p].name in same.plots]
+        if has_a_seam(mosaic, at_stake):
+            raise TerraprepError(
+                f"{mosaic.path} may have changed, and its plots on a seam need the flight's other "
+                f"tiles: {in_brief(needed)}. Give --source those too, or --ignore any that are "
+                "gone for good."
             )
 
     def _notes(self, flights: Iterable[list[Survey]], targets: Targets) -> Iterator[str]:

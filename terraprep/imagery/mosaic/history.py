@@ -7,10 +7,11 @@ from terraprep.dataset.flights import FlightFile
 from terraprep.errors import TerraprepError
 from terraprep.imagery.inputs import Earlier
 from terraprep.imagery.mosaic import SENSOR
+from terraprep.imagery.mosaic.doubles import show_the_same
 from terraprep.imagery.mosaic.flight_date import Dating
 from terraprep.imagery.mosaic.survey import Survey, mosaic_name
 
-GIVEN = "--date"
+GIVEN, BY_FORMAT, UNRECORDED = "--date", "--date-format", "an earlier run"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +27,11 @@ class Stored:
 
 
 def stored_files(earlier: Earlier) -> dict[str, Stored]:
-    """Returns the dataset's files by their ids, with those that only its rows tell of."""
+    """Returns the dataset's files by their ids. In version 0.1.0, only its rows tell of them."""
     scenes = {name: scene for name, scene in earlier.scenes().items() if scene.sensor == SENSOR}
     known = {f.id: (f, each.date, each.date_from) for each in earlier.flights for f in each.files}
-    for name in scenes.keys() - known.keys():
-        origin = GIVEN if name in earlier.dates else scenes[name].day and "an earlier run"
+    for name in () if earlier.flights else scenes:
+        origin = GIVEN if name in earlier.dates else scenes[name].day and UNRECORDED
         known[name] = FlightFile(scenes[name].path, name), scenes[name].day, origin
     return {
         name: Stored(
@@ -64,17 +65,29 @@ def corrected_file(
     `plots` are the names of those that the mosaic shows. With another date it is a new flight.
     """
     for old in absent:
-        if old.location:
-            is_in_its_place = old.location == mosaic.location
-        else:  # Only the relative path is known, which tiles in two sources may share.
-            paths = sorted((f"/{old.file.path}", f"/{mosaic.path}"), key=len)
-            is_in_its_place = paths[1].endswith(paths[0]) and not plots.isdisjoint(old.plots)
-        if is_in_its_place and not (old.date and dating.key):
-            raise TerraprepError(
-                f"{mosaic.location} is not the mosaic that {dataset} has crops of, and without "
-                "dates it could be a new flight or a correction. Give a new flight another file "
-                f"name. For a correction, give it another name and add --ignore {old.file.path}."
-            )
-        if is_in_its_place and old.date == dating.key:
+        if not _is_in_the_place_of(mosaic, plots, old):
+            continue
+        is_same_date = old.date is not None and old.date == dating.key
+        if not old.plots or (is_same_date and (old.location or show_the_same(plots, old.plots))):
             return old
+        other = f"{mosaic.location} is not the mosaic that {dataset} has crops of, and it could be"
+        if is_same_date or not old.date:
+            raise TerraprepError(
+                f"{other} a new {'tile' if old.date else 'flight'} or a correction. Give it "
+                f"another file name, and for a correction add --ignore {old.file.path}."
+            )
+        options = (GIVEN, BY_FORMAT)
+        if not dating.key or (old.date_from in options and dating.origin not in options):
+            raise TerraprepError(
+                f"{other} a new flight or a correction. For a correction, add --date "
+                f"{mosaic.path}={old.date}, and for a new flight, its own date."
+            )
     return None
+
+
+def _is_in_the_place_of(mosaic: Survey, plots: set[str], old: Stored) -> bool:
+    if old.location:
+        return old.location == mosaic.location
+    # Only the relative path is known, which tiles in two sources may share.
+    shorter, longer = sorted((f"/{old.file.path}", f"/{mosaic.path}"), key=len)
+    return longer.endswith(shorter) and not plots.isdisjoint(old.plots)

@@ -13,6 +13,7 @@ _DARK = 0.15  # Of its range. Leaves reflect about a twentieth of visible light.
 _HEADROOM = 1.4  # For later flights, which may be brighter.
 _MOST_CLIPPED = 0.1
 _LEAST_BRIGHT = 0.04
+_LEAST_BYTE_WHITE = 32  # A lower --white was meant for fractions.
 
 
 def choose_whites(
@@ -37,18 +38,22 @@ def choose_whites(
     scales = dict(recorded)
     scales |= {f.values: f.white for f in (each.file for each in kept) if f.values and f.white}
     scales |= {mosaic.kind: whites[mosaic.name] for mosaic in surveys if mosaic.name in whites}
+    kinds = {*scales, *(m.kind for m in surveys if m.levels.any())} - {"uint8", "int8"}
     for mosaic in surveys:
         if mosaic.name in whites:
             continue
         if mosaic.kind not in scales:
             alike = [other for other in surveys if other.kind == mosaic.kind]
-            if is_unrecorded:
-                scales[mosaic.kind] = given or _usual_range(alike)
+            if mosaic.is_bytes:
+                suits_bytes = given and _LEAST_BYTE_WHITE <= given < 255
+                scales[mosaic.kind] = given if given and suits_bytes and is_unrecorded else 255
             else:
-                scales[mosaic.kind] = 255 if mosaic.is_bytes else given or _fitting_white(alike)
+                by_sample = _usual_range if is_unrecorded else _fitting_white
+                scales[mosaic.kind] = given or by_sample(alike)
         whites[mosaic.name] = scales[mosaic.kind]
-        if not (given or mosaic.is_bytes):
-            _require_fit(mosaic, scales[mosaic.kind])
+        # One --white cannot be meant for two kinds of value that differ widely.
+        if not mosaic.is_bytes and (not given or len(kinds) > 1):
+            _require_fit(mosaic, scales[mosaic.kind], is_given=bool(given))
     return whites
 
 
@@ -70,14 +75,15 @@ def _fitting_white(mosaics: Sequence[Survey]) -> float:
     return min(usual, float(f"{_HEADROOM * bright:.2g}"))
 
 
-def _require_fit(mosaic: Survey, white: float) -> None:
+def _require_fit(mosaic: Survey, white: float, *, is_given: bool) -> None:
     if not mosaic.levels.any():
         return
     is_clipped = np.mean(mosaic.levels > 1.2 * white) > _MOST_CLIPPED
     if is_clipped or mosaic.bright < _LEAST_BRIGHT * white:
+        remedy = "drop --white" if is_given else "give one --white"
         raise TerraprepError(
             f"The {mosaic.kind} values of {mosaic.path} reach {mosaic.bright:.3g}, and the "
             f"dataset's scale for them is 0 to {white:g}, so its crops would be nearly "
             f"{'white' if is_clipped else 'black'}. Leave it out with --ignore, or crop all the "
-            "flights to a new --out with one --white."
+            f"flights to a new --out and {remedy}."
         )

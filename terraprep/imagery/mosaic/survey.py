@@ -4,6 +4,7 @@ import hashlib
 import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +16,8 @@ from terraprep.dataset.skipped import printable
 from terraprep.field.plot import Field
 from terraprep.geometry.ground import Points
 from terraprep.geometry.turned import TurnedWindow, inner_corners
-from terraprep.imagery.mosaic.flight_date import Dating, own_date
-from terraprep.imagery.mosaic.raster_file import Mosaic, open_mosaic
+from terraprep.imagery.mosaic.flight_date import Dating, days_of_export, own_date
+from terraprep.imagery.mosaic.raster_file import Mosaic, fits_in_memory, open_mosaic
 from terraprep.imagery.scene import Damaged
 from terraprep.storage.source import File
 
@@ -60,6 +61,7 @@ class Survey:
     version: str
     sample_hash: str
     own_date: Dating
+    days_of_export: set[date]
     dtype: np.dtype[Any]
     bands: dict[str, int]
     levels: Points  # The sample's quantiles, at every half percent. Empty if it has no data.
@@ -135,6 +137,8 @@ def survey(file: File, targets: Targets) -> Survey:
             reason = "it shows no selected plot" if windows else _how_it_misses(mosaic, targets)
             raise Damaged(file.path, reason)
         sample = _sample(mosaic, selected)
+        # A tile may have data only at the plots' edges, and its scale must still be its flight's.
+        shown = sample if sample.any() else _first_data(mosaic, selected)
         place = repr((dataset.transform.to_gdal(), dataset.shape)).encode()
         # Of the folders above the source, only the nearest: the others are not the flight's.
         names = file.location.split("/")[::-1][: file.path.count("/") + 2]
@@ -144,9 +148,10 @@ def survey(file: File, targets: Targets) -> Survey:
             version,
             sample_hash=hashlib.sha256(place + sample.tobytes()).hexdigest(),
             own_date=own_date(tags, names),
+            days_of_export=days_of_export(tags),
             dtype=mosaic.dtype,
             bands=mosaic.bands,
-            levels=np.percentile(sample, np.linspace(0, 100, 201)) if sample.size else np.empty(0),
+            levels=np.percentile(shown, np.linspace(0, 100, 201)) if shown.size else np.empty(0),
             size=size,
             extent=shapely.Polygon(mosaic.to_lonlat(np.multiply(_SQUARE, size))),
             is_striped=dataset.block_shapes[0][1] == dataset.width,
@@ -163,6 +168,17 @@ def _sample(mosaic: Mosaic, windows: list[TurnedWindow]) -> Points:
         values, missing = mosaic.read(window.middle(_SAMPLE_PX))
         found.append(values.reshape(-1, 3) if missing is None else values[~missing])
     return np.concatenate(found)
+
+
+def _first_data(mosaic: Mosaic, windows: list[TurnedWindow]) -> Points:
+    """Returns the pixels that are neither missing nor 0, of the first plot that has any."""
+    for window in windows:
+        if window.width and window.height and fits_in_memory(window):
+            values, missing = mosaic.read(window)
+            has_data = values.any(axis=2) if missing is None else values.any(axis=2) & ~missing
+            if has_data.any():
+                return values[has_data].astype(np.float32)
+    return np.empty((0, 3))
 
 
 def _how_it_misses(mosaic: Mosaic, targets: Targets) -> str:

@@ -80,6 +80,7 @@ class Tile(Scene, Input):
     is_checked_first = True
 
     id: SceneId
+    flight: str  # Equal for the tiles of one.
     file: File
     map_crs: str | None
     version: str  # Of the file in which the cuts were placed.
@@ -90,7 +91,7 @@ class Tile(Scene, Input):
     signature: int | None = None
     key: str = ""
     facts: Sequence[Any] = ()
-    replaces: Sequence[str] = ()
+    keeps_crops: bool = False
 
     @property
     def path(self) -> str:
@@ -177,12 +178,7 @@ class Tile(Scene, Input):
             if not raster.blank.any():
                 break
             other = Raster(*opened(filler.file).read(filler.window), filler.white)
-            missing = raster.missing
-            taken = raster.blank & ~other.blank
-            if missing is not None:
-                taken |= missing if other.missing is None else missing & ~other.missing
-                missing = missing & ~taken if (missing & ~taken).any() else None
-            raster = Raster(np.where(taken[..., None], other.rgb, raster.rgb), missing)
+            raster = raster.filled_from(other)
         return raster
 
     def _checked(self, image: str, raster: Raster) -> Raster | Rejected:

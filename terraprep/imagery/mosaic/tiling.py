@@ -9,7 +9,7 @@ from terraprep.dataset.files import safe_names
 from terraprep.field.plot import Field
 from terraprep.imagery.mosaic.raster_file import fits_in_memory
 from terraprep.imagery.mosaic.survey import Survey
-from terraprep.imagery.mosaic.tile import Cut, Filler, figures_window
+from terraprep.imagery.mosaic.tile import MIN_SIDE_PX, MOST_MISSING, Cut, Filler, figures_window
 
 _STEPS = np.linspace(0.01, 0.99, 5)
 _GRID = np.array([(across, down) for across in _STEPS for down in _STEPS])
@@ -50,6 +50,14 @@ def share_plots(
         cut = Cut(plot, names[plot], window, fillers, is_selected)
         cuts[home.name][f"{home.name}_{slugs[plot]}"] = cut
     return cuts
+
+
+def has_a_seam(tile: Survey, plots: Collection[int]) -> bool:
+    """Returns whether a tile holds only a part of any of these plots."""
+    with tile.opened() as mosaic:
+        windows = filter(fits_in_memory, (tile.windows[plot] for plot in plots))
+        gaps = (mosaic.read(w)[1] for w in windows if min(w.width, w.height) >= MIN_SIDE_PX)
+        return any(gap is not None and MOST_MISSING < gap.mean() < 1 for gap in gaps)
 
 
 def _share_inside(tile: Survey, plot: int) -> float:
