@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import rasterio
 from helpers import contents, crop_plots, edit_info, info, rows, terraprep
+from PIL import Image
 from test_flights import DAY, PNG, TRIAL, another_day, pixels, scaled, write_tiles
 from trial import Trial, write_raster
 
@@ -199,3 +200,21 @@ def test_a_run_that_dies_at_any_rename_doubles_nothing_and_keeps_the_scale(
         crop_plots(plots, source, out)
         assert contents(out) == contents(clean), survived
     assert survived > 10
+
+
+def test_align_and_overlay_read_tiles_as_their_merge(source, tmp_path):
+    trial = Trial(tuple("ABCDEF") * 4, 8, turn=8)
+    field = ("--plots", trial.write_map(tmp_path / "plots.gpkg"), "--label", "entry")
+    with rasterio.open(merge := trial.write_green_mosaic(tmp_path / f"{DAY}.tif")) as raster:
+        bands, transform = raster.read(), raster.transform
+    for y, x in np.multiply(list(np.ndindex(*-(np.array(bands.shape[1:]) // -70))), 70):
+        moved = transform @ rasterio.Affine.translation(x, y)
+        write_raster(source / DAY / f"{x}_{y}.tif", bands[:, y : y + 70, x : x + 70], moved)
+    pictures = []
+    for imagery in (merge, source):
+        out = ("--out", tmp_path / "a.png")
+        said = terraprep("align", *field, "--source", imagery, "--offset", "0.2,0.1", *out)
+        assert np.abs(np.float64(re.findall(r"--offset (\S+),(\S+)", said))).max() < 0.03
+        assert "24 plots to crop" in terraprep("overlay", *field, imagery, "--around", 12, *out)
+        pictures.append(np.asarray(Image.open(tmp_path / "a.png")))
+    assert np.mean(pictures[0] != pictures[1]) < 0.03  # Their captions differ.

@@ -26,7 +26,7 @@ _AGREE_WITHIN_M = 0.15
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """What one mosaic, or one day's frames, showed. Shifts are from the recipe's map."""
+    """What one flight, or one day's frames, showed. Shifts are from the recipe's map."""
 
     name: str
     patches: int

@@ -167,7 +167,11 @@ class Mosaic:
         window = Window(area.left, area.top, area.width, area.height)
         bands = self.dataset.read(self._bands, window=window, out_shape=(3, *size[::-1]))
         values = np.ascontiguousarray(bands.transpose(1, 2, 0), np.float32)
-        return values, np.logical_or.reduce([np.isnan(values[..., 0]), *self._without_data(values)])
+        gaps = [np.isnan(values[..., 0]), *self._without_data(values)]
+        if self._alpha or self._has_mask:
+            mask = self.dataset.read_masks(self._bands[0], window=window, out_shape=size[::-1])
+            gaps.append(mask == 0)
+        return values, np.logical_or.reduce(gaps)
 
     def _without_data(self, values: Values) -> list[Mask]:
         gaps: list[Any] = []
