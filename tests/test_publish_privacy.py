@@ -296,3 +296,63 @@ def test_a_competition_has_one_size_and_the_right_answers(source, out, tmp_path,
     [((width, height), kind)] = kinds
     assert (sorted(numbers), kind) == ([1, 2, 3, 4, 5, 6], format.upper())
     assert height > 3 * width  # A narrow plot is not cut down to a square.
+
+
+@pytest.fixture
+def numbered(source, tmp_path):
+    """Crops a trial of entries 0 to 11, whose southern half is dry, with the options given."""
+    entries = [*range(12), *range(5, 12), *range(5)]
+    trial = Trial(labels=entries, across=6, gap=(0.8, 1.0))
+    marker = ["tall" if entry % 2 else "dwarf" for entry in entries]
+    halves = {"embargo": ["parched"] * 12 + ["flooded"] * 12, "secret": [1] * 12 + [2] * 12}
+    plots = trial.write_map(tmp_path / "map.gpkg", marker=marker, **halves)
+    fly(trial, source / "2021-06-10.tif", 0)
+
+    def numbered(*options):
+        crop_plots(plots, source, tmp_path / "numbered", *options)
+        return tmp_path / "numbered"
+
+    return numbered
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("options", [(), ("--split-by", "secret")])
+def test_the_card_tells_of_a_confounded_split_and_names_no_withheld_column(
+    numbered, out, layout, options
+):
+    data = numbered(*options)
+    assert "confounded with embargo" in (data / "README.md").read_text()
+    publish(data, out, *LAYOUTS[layout])
+    text = everything_in(out)
+    assert [word for word in ("embargo", "secret", "parched", "flooded") if word in text] == []
+    assert "confounded with a withheld column," in (out / "README.md").read_text()
+
+
+def test_a_copy_keeps_saying_what_its_split_is_confounded_with(numbered, source, out, tmp_path):
+    publish(numbered(), tmp_path / "to", "--hf", "--coordinates", "--columns", "embargo")
+    terraprep("crop", "--manifest", tmp_path / "to", "--source", source, "--out", out)
+    for folder in (tmp_path / "to", out):
+        assert "with embargo and a withheld column," in (folder / "README.md").read_text()
+
+
+def test_entry_numbers_that_group_by_themselves_are_anonymous(numbered, source, out, tmp_path):
+    data = numbered("--label", "marker")
+    publish(data, tmp_path / "to", "--hf", "--coordinates")
+    sent = published_rows(tmp_path / "to")
+    groups = {(row["entry"], sent[row["sha256"]]["entry"]) for row in rows(data)}
+    assert len(groups) == 12
+    assert {alias for _, alias in groups} == {f"group-{n}" for n in range(1, 13)}
+
+    terraprep("crop", "--manifest", tmp_path / "to", "--source", source, "--out", out)
+    again, first = ({(r["sha256"], r["marker"], r["split"]) for r in rows(d)} for d in (out, data))
+    assert again == first
+
+
+def test_the_flights_do_not_name_the_user_whom_the_source_column_leaves_out(
+    source, out, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("getpass.getuser", lambda: "ingrid")
+    fly(Trial(), source / "ingrid/2021-06-10.tif", 0)
+    crop_plots(Trial().write_map(tmp_path / "map.gpkg"), source, out)
+    publish(out, tmp_path / "to", "--hf", "--columns", "source")
+    assert "ingrid" not in everything_in(tmp_path / "to")

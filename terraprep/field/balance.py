@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
 
+from terraprep.dataset.split_rule import Balance, shares_in_words
 from terraprep.field.trial import Sides, Trial
 from terraprep.tables.cells import natural_order
 from terraprep.tables.sheet import Cell
@@ -11,16 +11,6 @@ from terraprep.wording import in_brief
 
 _LEAST_SHARE = 0.3
 _TOO_UNLIKE = 0.5  # The share of one side that would need another level to match the other side.
-
-
-class Balance(TypedDict):
-    """A split's balance, as `dataset.json` records it."""
-
-    train_plots: int
-    test_plots: int
-    least_in_train: float  # As a share of one class's plots.
-    most_in_train: float
-    follows: list[str]  # The treatments that are confounded with the split.
 
 
 def train_shares(labels: Mapping[int, str], sides: Sides) -> dict[str, float]:
@@ -47,7 +37,7 @@ def measure_balance(trial: Trial, sides: Sides) -> tuple[Balance, list[str]]:
     )
     notes = [
         f"The split has {trained:,} plots in train and {len(sides) - trained:,} in test; "
-        f"{in_words(balance)}."
+        f"{shares_in_words(balance)}."
     ]
     if lopsided := sorted((k for k in shares if is_lopsided(shares[k])), key=natural_order):
         listed = in_brief(f"{label} ({shares[label]:.0%})" for label in lopsided)
@@ -59,12 +49,6 @@ def measure_balance(trial: Trial, sides: Sides) -> tuple[Balance, list[str]]:
             f"Train has {train}; test has {test}."
         )
     return balance, notes
-
-
-def in_words(balance: Balance) -> str:
-    """Returns a clause that gives the classes' shares."""
-    least, most = f"{balance['least_in_train']:.0%}", f"{balance['most_in_train']:.0%}"
-    return f"train has {least if least == most else f'{least} to {most}'} of each class's plots"
 
 
 def _follows(cells: Sequence[Cell], sides: Sides) -> bool:

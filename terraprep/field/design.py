@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from terraprep.dataset.card import escaped
-from terraprep.field.balance import Balance, in_words
+from terraprep.dataset.split_rule import Balance, split_rule
 
 SPLIT_RULES = 2  # Raise it when the same options would give another split.
 
@@ -57,19 +57,7 @@ class Design:
     @property
     def split_rule(self) -> str:
         """Returns how the card explains the split."""
-        rule = "a class's plots are halved as evenly, and as far apart, as the design allows"
-        if self.split_column:
-            rule = f"it follows {escaped(self.split_column)}"
-        if self.group_column:
-            rule += f", and each {escaped(self.group_column)} is on one side"
-        if self.balance:
-            rule += f"; {in_words(self.balance)}"
-            if follows := " and ".join(map(escaped, self.balance["follows"])):
-                rule += (
-                    f". The split is confounded with {follows}, so a test score also measures "
-                    f"the change of {follows}"
-                )
-        return rule
+        return split_rule(asdict(self))
 
     def record(self, classes: Sequence[str]) -> dict[str, Any]:
         """Returns what the design adds to the recipe in `dataset.json`."""

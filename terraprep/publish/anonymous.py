@@ -28,7 +28,7 @@ def aliases(dataset: Dataset, columns: Sequence[str]) -> Aliases:
     images.sort(key=lambda image: image[:-1])
     found: Aliases = {}
     for place, column in enumerate(numbered):
-        names = dict.fromkeys(filter(None, (image[-1][place] for image in images)))
+        names = dict.fromkeys(name for *_, own in images if (name := own[place]) is not None)
         noun = _noun(dataset, column)
         found[column] = {name: f"{noun}-{number}" for number, name in enumerate(names, 1)}
     if ids := found.get("image_id"):

@@ -105,8 +105,8 @@ def decide(dataset: Dataset, named: set[str], coordinates: bool) -> Disclosure:
 
 
 def have_same_values(dataset: Dataset, column: str, other: str) -> bool:
-    """Returns whether two columns agree in every row."""
-    return all(table[column].equals(table[other]) for table in dataset.tables.values())
+    """Returns whether two columns agree in every row, as the text `7` and the number 7 do."""
+    return list(map(str, _values(dataset, column))) == list(map(str, _values(dataset, other)))
 
 
 def _has_own_data(info: DatasetInfo, plots: list[Row]) -> bool:

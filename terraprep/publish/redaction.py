@@ -13,6 +13,7 @@ from terraprep.dataset.info import DatasetInfo
 from terraprep.dataset.label_check import LabelCheck
 from terraprep.dataset.opening import Dataset
 from terraprep.dataset.schema import features_metadata
+from terraprep.dataset.split_rule import split_rule
 from terraprep.publish.anonymous import Aliases
 from terraprep.publish.disclosure import Disclosure, is_own_field
 
@@ -22,6 +23,8 @@ _PLAIN_KEYS = {
     *("offset", "shift", "white", "sown", "trust_labels", "name"),
 }
 _KEYS_WITH_COORDINATES = {"rig", "grid", "map_crs"}
+_PLAIN_DESIGN_KEYS = {"label_column", "group_column", "split_rules"}
+_UNNAMED = "a withheld column"
 _BUILT_IN = ("plot", "range", "column", "flags", "geometry")  # No book changes these of a season.
 
 
@@ -31,11 +34,12 @@ def redacted_info(dataset: Dataset, disclosure: Disclosure) -> DatasetInfo:
     Each key is named here, so that one which the format gains is withheld until it is added.
     """
     info = dataset.info
+    design = _design(info.recipe["design"], disclosure)
     return DatasetInfo(
         format_version=info.format_version,
         tool_version=info.tool_version,
         name=info.name,
-        description=info.description,
+        description=_description(info, design),
         limits=info.limits,
         citations=info.citations,
         licence=info.licence,
@@ -44,9 +48,9 @@ def redacted_info(dataset: Dataset, disclosure: Disclosure) -> DatasetInfo:
         command=info.command if disclosure.coordinates else "",  # It needs the outlines.
         counts=info.counts,
         classes=_classes(dataset),
-        recipe=_recipe(info.recipe, disclosure),
+        recipe=_recipe(info.recipe, design, disclosure),
         archive_days=info.archive_days,
-        flights=info.flights if "source" in disclosure.sent else list(_unnamed(info.flights)),
+        flights=list(_unnamed(info.flights)),
         label_check=_without_file_names(info.label_check, info.flights),
     )
 
@@ -103,13 +107,37 @@ def _classes(dataset: Dataset) -> list[str]:
     ]
 
 
-def _recipe(recipe: dict[str, Any], disclosure: Disclosure) -> dict[str, Any]:
+def _design(stored: dict[str, Any], disclosure: Disclosure) -> dict[str, Any]:
+    """Returns the design with no withheld column's name, and with anonymous columns as text."""
+    design = {key: value for key, value in stored.items() if key in _PLAIN_DESIGN_KEYS}
+    design["split_column"] = (
+        _UNNAMED if stored["split_column"] in disclosure.withheld else stored["split_column"]
+    )
+    design["carried"] = {
+        name: "string" if name in disclosure.anonymous else kind
+        for name, kind in stored["carried"].items()
+        if name not in disclosure.withheld
+    }
+    if balance := stored.get("balance"):
+        names = (name if name in design["carried"] else _UNNAMED for name in balance["follows"])
+        design["balance"] = balance | {"follows": list(dict.fromkeys(names))}
+    return design
+
+
+def _description(info: DatasetInfo, design: dict[str, Any]) -> str:
+    """Returns the description, whose last paragraph explains the split, in `design`'s words."""
+    if split_rule(design) == split_rule(info.recipe["design"]):
+        return info.description
+    before, _, last = info.description.rpartition("\n\n")
+    return f"{before}\n\n{last.partition(': ')[0]}: {split_rule(design)}."
+
+
+def _recipe(
+    recipe: dict[str, Any], design: dict[str, Any], disclosure: Disclosure
+) -> dict[str, Any]:
     keys = _PLAIN_KEYS | _KEYS_WITH_COORDINATES if disclosure.coordinates else _PLAIN_KEYS
-    design = recipe["design"]
-    carried = {n: kind for n, kind in design["carried"].items() if n not in disclosure.withheld}
-    roles = {role: design[role] for role in ("label_column", "group_column", "split_column")}
     return {key: value for key, value in recipe.items() if key in keys} | {
-        "design": roles | {"carried": carried},
+        "design": design,
         "planting_sha256": None,  # It would confirm a guess at the withheld columns.
     }
 
