@@ -157,3 +157,24 @@ def test_keys_that_contradict_each_other_are_refused_until_one_is_named(
 )
 def test_columns_that_point_to_no_other_plot_are_no_contradiction(join, mapped, booked):
     assert join(mapped, booked) == "xyzzxy"
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [("Range,Row", "range,row"), ("Range,Col", "range,column"), ("range,pass", "Range,Pass")],
+)
+def test_any_two_headings_of_the_grid_join_a_book(tmp_path, ours, theirs):
+    grid = dict(zip(ours.split(","), ([1, 1, 1, 2, 2, 2], [1, 2, 3] * 2), strict=True))
+    Trial().table(**grid).drop(columns=["plot", "entry"]).to_file(tmp_path / "map.gpkg")
+    book = tmp_path / "book.csv"
+    book.write_text(f"{theirs},line\n2,3,A\n1,1,A\n2,2,C\n1,2,B\n2,1,B\n1,3,C\n")
+    recipe = plots_recipe(tmp_path / "map.gpkg", "line", field_book=book)
+    assert [plot.label for plot in recipe.field.plots] == list("ABCBCA")
+
+
+def test_a_remark_under_a_map_or_a_book_is_no_plot(tmp_path):
+    plots, book, remark = tmp_path / "map.csv", tmp_path / "book.csv", "Sown on 13 May\n"
+    plots.write_text(Trial().table().drop(columns="entry").to_wkt().to_csv(index=False) + remark)
+    book.write_text("plot,line\n1,A\n2,B\n5,A\n6,B\n" + remark)
+    recipe = plots_recipe(plots, "line", field_book=book, crs=CRS)
+    assert [plot.label for plot in recipe.field.plots] == ["A", "B", None, None, "A", "B"]

@@ -13,7 +13,7 @@ from terraprep.wording import in_brief
 PLOT_HEADINGS = ("plot", "plot_id", "plot_name", "plot_number", "plot_no")
 
 # The headings that say where a plot is. Those in one tuple mean the same.
-_POSITIONS = (PLOT_HEADINGS, ("range",), ("row",), ("column", "col"))
+_GRID = (("range",), ("row",), ("column", "col"), ("pass",))
 
 _Key = tuple[Cell, ...]
 
@@ -74,10 +74,14 @@ def _likely_pairs(
     others = [ours for ours in shared if heading_key(ours) != heading_key(label)]
     # A book's plot numbers are not a season's plot names, so range and column come first.
     candidates = [[plot_id] if plot_id else [], ["range", "column"], *([h] for h in PLOT_HEADINGS)]
-    for headings in [*candidates, ["row", "column"], others if len(others) == 1 else []]:
+    for headings in candidates:
         found = [ours for heading in headings if (ours := plots.find(heading)) in shared]
         if headings and len(found) == len(headings):
             return [(ours, shared[ours]) for ours in found if ours]
+    if len(grid := _alike(plots, book, _GRID)) > 1:
+        return grid
+    if len(others) == 1:
+        return [(others[0], shared[others[0]])]
     raise TerraprepError(
         f"It is not clear which column ties {book.name} to the plots. The book has "
         f"{in_brief(book.columns)}; the plots have {in_brief(plots.columns)}. Give --join COLUMN, "
@@ -118,13 +122,7 @@ def _other_keys(
 ) -> list[tuple[str, str]]:
     """Returns the other columns of both that place a plot or name it, as a barcode does."""
     shared = {ours: theirs for theirs in book.columns if (ours := plots.find(theirs))}
-    keys = []
-    for headings in _POSITIONS:
-        both = [(ours, shared[ours]) for ours in map(plots.find, headings) if ours in shared]
-        if both:
-            keys += both
-        elif (ours := plots.find(*headings)) and (theirs := book.find(*headings)):
-            keys.append((ours, theirs))
+    keys = _alike(plots, book, (PLOT_HEADINGS, *_GRID))
     joined = list(zip(*(plots.columns[ours] for ours, _ in pairs), strict=True))
     for ours, theirs in shared.items():
         cells = plots.columns[ours]
@@ -133,6 +131,18 @@ def _other_keys(
         if names_one_plot and not is_measured and heading_key(ours) != heading_key(label):
             keys.append((ours, theirs))
     return [key for key in dict.fromkeys(keys) if key not in pairs]
+
+
+def _alike(plots: Sheet, book: Sheet, meanings: Sequence[Sequence[str]]) -> list[tuple[str, str]]:
+    """Pairs the columns that both have for each meaning, under the same heading if they can."""
+    pairs = []
+    for headings in meanings:
+        same = [(plots.find(heading), book.find(heading)) for heading in headings]
+        found = [pair for pair in same if all(pair)] or [
+            (plots.find(*headings), book.find(*headings))
+        ]
+        pairs += [(ours, theirs) for ours, theirs in found if ours and theirs]
+    return pairs
 
 
 def _join_option(pair: tuple[str, str]) -> str:
@@ -157,7 +167,7 @@ def _matching_rows(
         # The map's `Aa` and `AA`, or `007` and `7`, are two keys. Its `PI 1` and `PI_1` are one.
         if len({_unspaced(each) for each in alike}) > 1:
             alike = {each for each in alike if _unspaced(each) == _unspaced(key)}
-        if not alike:
+        if not alike and not book.is_remark(row):
             unused.append(f"{book.places[row]} ({_shown(key)})")
         for each in alike:
             if (first := row_of.setdefault(each, row)) != row:

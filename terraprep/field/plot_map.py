@@ -66,12 +66,22 @@ def _from_wkt(sheet: Sheet) -> tuple[Sheet, Shapes, str | None]:
             f"{sheet.name} has {len(holding)} columns of WKT polygons, and a map has one. Give "
             "--plots the outlines, and a table without them to --field-book."
         )
-    matches = columns[holding[0]]
+    found = columns[holding[0]]
+    rows = [row for row, match in enumerate(found) if match or not sheet.is_remark(row)]
+    matches = [found[row] for row in rows]
     shapes = shapely.from_wkt([match and match[2] for match in matches], on_invalid="ignore")
     codes = {match[1] for match in matches if match}
-    attributes = {name: cells for name, cells in sheet.columns.items() if name != holding[0]}
+    attributes = {
+        name: [cells[row] for row in rows]
+        for name, cells in sheet.columns.items()
+        if name != holding[0]
+    }
     crs = f"EPSG:{codes.pop()}" if len(codes) == 1 and None not in codes else None
-    return replace(sheet, columns=attributes), shapes, crs
+    return (
+        replace(sheet, columns=attributes, places=[sheet.places[row] for row in rows]),
+        shapes,
+        crs,
+    )
 
 
 def _require_polygons(sheet: Sheet, shapes: Shapes) -> None:

@@ -34,6 +34,11 @@ class Sheet:
                 return alike[0]
         return None
 
+    def is_remark(self, row: int) -> bool:
+        """Returns whether a row has only one text of several words, as a note under a table has."""
+        texts = {cell for cells in self.columns.values() if (cell := cells[row])}
+        return len(texts) == 1 and " " in texts.pop()
+
     def require(self, heading: str, option: str) -> str:
         """Returns a column's own heading, or raises with the choices for `option`."""
         if found := self.find(heading):
