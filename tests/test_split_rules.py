@@ -270,3 +270,38 @@ def test_the_real_trials():
     plots = plots_recipe(REAL / "thermal_trial/plots.geojson", "Variety").field.plots
     table = pd.DataFrame({"side": plot.split, **plot.carried} for plot in plots)
     assert in_train(table, "Treatment").between(0.3, 0.7).all()
+
+
+@pytest.mark.parametrize("variety", [{}, {"variety": "sorghum"}, {"variety": None}])
+@pytest.mark.parametrize("slip", ["dwarf", "tall", "?"])
+def test_one_odd_plot_or_a_broader_column_does_not_part_the_genotypes(split, variety, slip):
+    line = np.concatenate([shuffled(20, 20, seed) for seed in range(3)])
+    marker = np.where(line % 2, "tall", "dwarf")
+    marker[7] = slip
+    table = split(Trial(marker, 10, gap=(2, 2)).table(line=line, **variety))
+    assert on_both_sides(table, "line") == 0
+    assert in_train(table, "entry").between(0.3, 0.7).all()
+
+
+def test_a_rare_label_that_ignores_genotypes_may_be_split_by_replicate(split):
+    line = np.tile(np.arange(40), 2)
+    health = np.where(np.isin(np.arange(80), (3, 20, 55, 71)), "sick", "well")
+    table = Trial(health, 10, gap=(2, 2)).table(genotype=line, rep=np.repeat([1, 2], 40))
+    assert list(split(table, split_by="rep").side) == ["train"] * 40 + ["test"] * 40
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_genotype_with_two_spellings_or_two_entry_numbers_stays_on_one_side(split, seed):
+    line = np.concatenate([shuffled(20, 20, seed + rep) for rep in range(2)])
+    trial = Trial(np.where(line % 2, "tall", "dwarf"), 10, gap=(2, 2))
+    is_odd = (np.arange(40) >= 20) & (line < 4)
+    spelt = [f"Zéta{n}." if odd else f"Zeta{n}" for n, odd in zip(line, is_odd, strict=True)]
+    assert on_both_sides(split(trial.table(genotype=spelt)), line) == 0
+    table = trial.table(entry_no=line + 20 * is_odd, name=names(line))
+    assert on_both_sides(split(table), line) == 0
+
+
+def test_a_split_that_is_not_asked_for_is_pointed_out_and_is_no_treatment(split):
+    table = Trial(names(np.arange(24) % 12), 6, gap=(2, 2)).table(use=["train"] * 12 + ["val"] * 12)
+    split(table)
+    assert "add --split-by use" in split.notes and "follows" not in split.notes

@@ -131,3 +131,10 @@ def test_the_same_command_adds_to_a_dataset_that_could_not_be_made_now(add, out,
     assert "other plots, labels" in add("height", "height", "--cultivars", "1,2", fails=True)
     said = crop_plots(tmp_path / "map.gpkg", source, tmp_path / "new", label="height", fails=True)
     assert "holds measurements" in said
+
+
+def test_a_placeholder_that_was_made_a_class_stays_one(add, out):
+    """Its map had `?` in place of the entry `E`."""
+    add("placeholder", "entry", "--cultivars", "1,5", plots=table().replace({"E": "?"}))
+    assert info(out)["classes"] == ["?", "A"]
+    assert labelled(out) == add.before and len(rows(out)) == 2 * len(add.before)

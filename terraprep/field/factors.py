@@ -24,8 +24,12 @@ _PLACE = re.compile(
     rf"block|bloc|blk){_ENDING}"
 )
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)? ?%?")
+_UNIT = re.compile(r"(?<=\d) ?([cm]?m|[km]?g|t|bu|lbs?|in|ft|°[CF]|d(ays)?)(/\w+)?$")
 _MOST_LEVELS = 12  # Of a treatment.
 _BY_CHANCE = 0.01
+_MAY_VARY = (
+    0.2  # Genotypes with two labels, as a share of those that chance gives to two plots each.
+)
 
 
 def is_place(heading: str) -> bool:
@@ -41,12 +45,14 @@ def is_genotype(heading: str) -> bool:
 def genotype_column(sheet: Sheet, labels: Mapping[int, str], others: Collection[str]) -> str | None:
     """Returns the column of genotypes if the label is a property of them, as a marker is.
 
-    Without a cultivar column, it is looked for among the `others`.
+    Where a cultivar column does not serve, it is looked for among the `others`.
     """
-    if cultivar := sheet.find(*CULTIVAR_HEADINGS):
-        return cultivar if _spans(sheet.columns[cultivar], labels) else None
-    chance = sum((count / len(labels)) ** 2 for count in Counter(labels.values()).values())
-    found = {}
+    cultivar = sheet.find(*CULTIVAR_HEADINGS)
+    if cultivar and _spans(sheet.columns[cultivar], labels):
+        return cultivar
+    if cultivar:  # It may be empty, or hold something broader, such as a market class.
+        others = [heading for heading in others if is_genotype(heading) and cultivar in others]
+    chance, found = _chance_of_a_match(labels), {}
     for heading in others:
         cells = sheet.columns[heading]
         filled = [cell for plot in labels if (cell := cells[plot])]
@@ -55,7 +61,12 @@ def genotype_column(sheet: Sheet, labels: Mapping[int, str], others: Collection[
         is_telling = chance ** (len(filled) - len(values)) < _BY_CHANCE
         if could_be and is_telling and 2 * len(filled) > len(labels) and _spans(cells, labels):
             found[heading] = is_named, len(values)
-    return max(found, key=lambda heading: found[heading], default=None)
+    named, most = max(found.values(), default=(False, 0))
+    # A few more values are slips, or a check with two entry numbers. Far fewer are families.
+    alike = [
+        h for h, (is_named, count) in found.items() if is_named == named and count >= 0.8 * most
+    ]
+    return min(alike, key=found.__getitem__, default=None)
 
 
 def is_constant_within(cells: Sequence[Cell], labels: Mapping[int, str]) -> bool:
@@ -93,18 +104,28 @@ def measured_plots(heading: str, values: Sequence[str]) -> int:
     """Returns how many plots have a number of their own as their label, if most do, or else 0."""
     own = sum(count == 1 for count in Counter(values).values())
     are_names = heading_key(heading) in CULTIVAR_HEADINGS and all(map(str.isdecimal, values))
-    return own if 2 * own > len(values) and _are_numbers(set(values)) and not are_names else 0
+    are_numbers = _are_numbers({_UNIT.sub("", value) for value in values})
+    return own if 2 * own > len(values) and are_numbers and not are_names else 0
 
 
 def _spans(cells: Sequence[Cell], labels: Mapping[int, str]) -> bool:
     """Returns whether a label is a property of a column's values, not just another name."""
-    values = defaultdict(set)
+    values, labels_of = defaultdict(set), defaultdict[str, Counter[str]](Counter)
     for plot, label in labels.items():
         if cell := cells[plot]:
             values[label].add(cell)
+            labels_of[cell][label] += 1
     spanning = sum(len(values[label]) > 1 for label in labels.values())
-    recurs = sum(map(len, values.values())) < sum(bool(cells[plot]) for plot in labels)
-    return recurs and 4 * spanning > len(labels) and is_constant_within(cells, labels)
+    replicated = [counts for counts in labels_of.values() if counts.total() > 1]
+    # A slip, or a check line that segregates, must not put all the other genotypes on both sides.
+    may_vary = _MAY_VARY * (1 - _chance_of_a_match(labels)) * len(replicated)
+    is_constant = sum(len(counts) > 1 for counts in replicated) <= may_vary
+    return bool(replicated) and is_constant and 4 * spanning > len(labels)
+
+
+def _chance_of_a_match(labels: Mapping[int, str]) -> float:
+    """Returns the chance that two plots drawn at random share their label."""
+    return sum((count / len(labels)) ** 2 for count in Counter(labels.values()).values())
 
 
 def _are_numbers(values: Collection[str]) -> bool:

@@ -10,14 +10,20 @@ from terraprep.errors import TerraprepError
 from terraprep.field.book import join_book
 from terraprep.field.cultivars import match_cultivars
 from terraprep.field.design import SPLIT_RULES, Design
-from terraprep.field.factors import CULTIVAR_HEADINGS, measured_plots
+from terraprep.field.factors import CULTIVAR_HEADINGS
+from terraprep.field.labels import (
+    is_known,
+    lookalikes_among,
+    merge_lookalikes,
+    refuse_lookalikes,
+    refuse_other_than_classes,
+)
 from terraprep.field.merge import merge_rows, overlap_notes
 from terraprep.field.plot import Field, NoSplit, Plot
 from terraprep.field.selection import choose_sides, with_sides
-from terraprep.field.trial import Trial
 from terraprep.field.trial_reading import Decisive, read_trial
 from terraprep.geometry.layout import Layout
-from terraprep.tables.cells import infer_type, lookalikes, spelling_key, unify_spellings
+from terraprep.tables.cells import infer_type, spelling_key, unify_spellings
 from terraprep.tables.reading import read_sheet
 from terraprep.tables.sheet import Cell, Sheet, heading_key
 from terraprep.wording import in_brief
@@ -42,7 +48,7 @@ def mapped_field(path: Path, site: "Site", options: "Options") -> tuple[Field, l
     notes += overlap_notes(sheet, layout)
     ranges, columns = (_whole_numbers(sheet, heading) for heading in ("range", "column"))
     plots = [Plot(*place, None, None) for place in zip(sheet.places, ranges, columns, strict=True)]
-    return _split(*_labelled(plots, sheet, layout, site, options, notes, built_in=()))
+    return _labelled(plots, sheet, layout, site, options, notes, built_in=())
 
 
 def relabelled_field(season: Field, options: "Options") -> tuple[Field, list[str]]:
@@ -56,7 +62,7 @@ def relabelled_field(season: Field, options: "Options") -> tuple[Field, list[str
     names = [plot.name for plot in season.plots]
     sheet, notes = _with_book(Sheet("The season", columns, names), options)
     plots, layout, site = season.plots, season.layout, season.site
-    return _split(*_labelled(plots, sheet, layout, site, options, notes, built_in=columns))
+    return _labelled(plots, sheet, layout, site, options, notes, built_in=columns)
 
 
 def chosen_cultivars(options: "Options") -> tuple[str, ...] | None:
@@ -77,8 +83,11 @@ def _with_book(sheet: Sheet, options: "Options") -> tuple[Sheet, list[str]]:
             options.field_book, [*_named_columns(options), *sheet.columns], options.sheet
         )
         sheet, notes = join_book(sheet, book, options.join, options.plot_id, options.label)
-    named = {*_decisive(sheet, options)[:2], sheet.find(*CULTIVAR_HEADINGS)}
+    label, group, _ = _decisive(sheet, options)
+    named = {label, group, sheet.find(*CULTIVAR_HEADINGS)}
     respelt = {heading: unify_spellings(sheet.columns[heading]) for heading in filter(None, named)}
+    if options.lookalikes == "merge":
+        respelt[label] = merge_lookalikes(respelt[label])
     return replace(sheet, columns=sheet.columns | respelt), notes
 
 
@@ -102,8 +111,8 @@ def _labelled(
     options: "Options",
     notes: list[str],
     built_in: Collection[str],
-) -> tuple[Field, Trial, list[str]]:
-    """Returns the plots with their labels and no split, their trial, and `notes` with more."""
+) -> tuple[Field, list[str]]:
+    """Returns the plots with their labels and a new split, and `notes` with more."""
     label, group, split_by = named = _decisive(sheet, options)
     labels, cultivar = sheet.columns[label], sheet.find(*CULTIVAR_HEADINGS) or label
     excluded = _excluded(options.exclude, labels)
@@ -129,7 +138,7 @@ def _labelled(
         )
         for number, plot in enumerate(bare)
     ]
-    offered, more = _offered(plots, options, label, sheet.columns[group] if group else None)
+    offered, left_out = _offered(plots, options, label, sheet.columns[group] if group else None)
     trial, group, assumed = read_trial(plots, offered, sheet, layout, named, options)
     stored |= ours
     design = Design(
@@ -139,30 +148,20 @@ def _labelled(
         {name: kind for name, (kind, _) in carried.items()},
         split_rules=SPLIT_RULES,
     )
-    return Field(plots, layout, (), design, site, trial, tuple(assumed)), trial, notes + more
-
-
-def _split(field: Field, trial: Trial, notes: list[str]) -> tuple[Field, list[str]]:
-    """Returns the field with a new split, and `notes` with those of the split."""
+    assumed = [*left_out, *assumed]
+    field = Field(plots, layout, (), design, site, trial, tuple(assumed))
+    if alike := lookalikes_among(labels, set(trial.labels.values())):
+        listed = in_brief(" / ".join(names) for names in alike)
+        notes = [*notes, f"These labels look alike, and are different classes: {listed}."]
     try:
-        _refuse_measurements(trial)
+        refuse_other_than_classes(trial)
+        if not options.lookalikes:
+            refuse_lookalikes(label, alike)
         sides, more = choose_sides(trial)
     except TerraprepError as error:
-        message = "\n  ".join([str(error), *field.split_notes])
-        raise NoSplit(message, field, notes) from None
-    field = with_sides(field, trial, sides, [*field.split_notes, *more])
+        raise NoSplit("\n  ".join([str(error), *assumed]), field, notes) from None
+    field = with_sides(field, trial, sides, [*assumed, *more])
     return field, [*notes, *field.split_notes]
-
-
-def _refuse_measurements(trial: Trial) -> None:
-    label, values = trial.label_heading, [trial.labels[rows[0]] for rows in trial.whole_plots]
-    if own := measured_plots(label, values):
-        raise TerraprepError(
-            f"--label {label} holds measurements, not classes: {own:,} of {len(values):,} plots "
-            "have a number of their own. Give --label a column of classes, such as these numbers "
-            "sorted into a few bins. If they are the numbers of genotypes, head the column "
-            "genotype."
-        )
 
 
 def _offered(
@@ -174,20 +173,15 @@ def _offered(
     offered = [
         n for n, p in enumerate(plots) if not p.border and (wanted is None or p.cultivar in wanted)
     ]
-    labels = {n: name for n in offered if (name := plots[n].label) and (not groups or groups[n])}
+    known = (n for n in offered if (name := plots[n].label) and is_known(name))
+    labels = {n for n in known if not groups or groups[n]}
     notes = []
     if blank := [plots[n].name for n in offered if n not in labels]:
         lacking = f"{label} or no {options.group}" if groups else label
         notes.append(
             f"{len(blank):,} plots have no {lacking}, and are left out: {in_brief(blank)}."
         )
-    used = set(labels.values())
-    if alike := [a for a in lookalikes(p.label for p in plots if p.label) if used.intersection(a)]:
-        notes.append(
-            "These labels differ only in case or spelling, and are taken to be different: "
-            f"{in_brief(' / '.join(names) for names in alike)}. Correct any that are one."
-        )
-    return list(labels), notes
+    return sorted(labels), notes
 
 
 def _excluded(typed_labels: Sequence[str], labels: Sequence[Cell]) -> set[str]:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from terraprep.errors import TerraprepError
 from terraprep.field.trial import Sides, SplitColumn, Trial
 from terraprep.tables.cells import natural_order, spelling_key
-from terraprep.tables.sheet import heading_key
+from terraprep.tables.sheet import Cell, heading_key
 from terraprep.wording import in_brief
 
 _ROLES = {
@@ -36,6 +36,12 @@ def roles(by: SplitColumn, values: Mapping[int, str]) -> dict[str, str | None]:
         opposite = "test" if heading == "train" else "train"
         return {value: heading if value in _YES else opposite for value in found}
     return {value: _role(value) for value in found}
+
+
+def marks_a_split(cells: Iterable[Cell]) -> bool:
+    """Returns whether a column holds only marks such as `train` and `test`, among them `train`."""
+    values = set(filter(None, cells))
+    return len(values) > 1 and all(map(_role, values)) and "train" in map(_role, values)
 
 
 def last_values(counts: Counter[str]) -> set[str]:

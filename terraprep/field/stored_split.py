@@ -11,6 +11,7 @@ from dataclasses import replace
 from terraprep.dataset.schema import Row
 from terraprep.field.design import Design
 from terraprep.field.factors import is_constant_within
+from terraprep.field.labels import is_known
 from terraprep.field.links import components, links_by_kind
 from terraprep.field.plot import Field
 from terraprep.field.selection import with_sides
@@ -29,7 +30,13 @@ def with_stored_split(
     """
     trial, asked, stored = field.trial, field.design.group_column, design.group_column
     sides = {number: row["split"] == "train" for number, row in enumerate(rows) if row["split"]}
-    if not trial or set(sides.values()) != {True, False} or sides.keys() - trial.labels.keys():
+    if not trial or set(sides.values()) != {True, False}:
+        return None
+    # Earlier rules took a placeholder such as `?` for a class.
+    labels = ((n, plot.label) for n, plot in enumerate(field.plots) if n in sides)
+    unknown = {n: label for n, label in labels if label and not is_known(label)}
+    trial = replace(trial, labels=trial.labels | unknown)
+    if sides.keys() - trial.labels.keys():
         return None
     if stored != asked:
         # Of the groupings that no option names, only a season's by cultivar was made then.

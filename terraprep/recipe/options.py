@@ -104,6 +104,14 @@ class Options(_Declared):
     exclude: Option[Names, tuple[str, ...]] = Option(
         "LABEL", "A border label, which is no class.", default=(), repeats=True, relabels=True
     )
+    lookalikes: Option[str, str | None] = Option(
+        "merge|keep",
+        "Whether labels such as Wet and wet are one class or two.",
+        prepare=_lower,
+        is_valid=lambda choice: choice in ("merge", "keep"),
+        advice="Choose from: merge, keep",
+        relabels=True,
+    )
     field_book: Option[PathLike, Path | None] = Option(
         "FILE", "A CSV or Excel table to join to the plots.", relabels=True
     )

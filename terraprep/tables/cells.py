@@ -74,12 +74,18 @@ def spelling_key(name: str) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"(?<!^)[\s_-]+", " ", name.strip())).casefold()
 
 
+def lookalike_key(name: str) -> str:
+    """Returns a looser `spelling_key`, which also passes over accents and a closing full stop."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).rstrip(".") or name
+    key = spelling_key(plain) + "-" * plain.endswith("-")  # The grade `B-` is not `B`.
+    return str(float(key)) if _NUMBER.fullmatch(key) else key
+
+
 def lookalikes(names: Iterable[str]) -> list[list[str]]:
     """Returns the groups of different names that are probably spellings of one."""
     by_key = defaultdict(list)
     for name in sorted(set(names)):
-        key = spelling_key(name)
-        by_key[str(float(key)) if _NUMBER.fullmatch(key) else key].append(name)
+        by_key[lookalike_key(name)].append(name)
     return [alike for alike in by_key.values() if len(alike) > 1]
 
 
