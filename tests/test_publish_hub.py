@@ -50,6 +50,8 @@ LOAD = """
 
     folder, repo = sys.argv[1:]
     print(json.dumps([read(folder), read(repo), read(repo, streaming=True)], default=str))
+    sys.stdout.flush()
+    os._exit(0)  # After streaming, the libraries' own threads can abort an ordinary exit.
 """
 
 
