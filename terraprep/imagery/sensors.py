@@ -12,6 +12,7 @@ WORST_RANK = 1
 class Sensor(NamedTuple):
     unit: str  # What the summary counts.
     method: str  # The card's paragraph on how crops are cut, with a place for the margin.
+    has_flights: bool  # Whether a dataset's record of its flights lists the scenes.
 
 
 SENSORS = {
@@ -19,11 +20,13 @@ SENSORS = {
         "frame",
         "Each frame of the gantry goes to the plot below its lens. Its crop is the largest "
         "upright rectangle inside that plot's outline on the ground{margin}, north up.",
+        has_flights=False,
     ),
     mosaic.SENSOR: Sensor(
         "plot",
         "Each orthomosaic gives one crop a plot: a rectangle inside its outline{margin}, "
         "turned so that the plot's long side is upright.",
+        has_flights=True,
     ),
 }
 

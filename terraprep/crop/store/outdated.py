@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from terraprep.crop.store.ledger import Ledger
 from terraprep.dataset.flights import Flight
-from terraprep.imagery import mosaic
 from terraprep.imagery.inputs import Input
+from terraprep.imagery.sensors import SENSORS
 
 
 def outdated_images(ledger: Ledger, flights: Sequence[Flight], inputs: Sequence[Input]) -> set[str]:
@@ -21,6 +21,6 @@ def outdated_images(ledger: Ledger, flights: Sequence[Flight], inputs: Sequence[
     return {
         image
         for image in ledger.crops.keys() | ledger.index.images.keys()
-        if (scene := ledger.scene_of(image)).sensor == mosaic.SENSOR
+        if SENSORS[(scene := ledger.scene_of(image)).sensor].has_flights
         and (scene.name not in files or image not in shares.get(scene.name, (image,)))
     }
