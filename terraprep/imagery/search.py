@@ -15,7 +15,13 @@ from terraprep.imagery.gantry.capture import Gantry
 from terraprep.imagery.gantry.capture_time import CAPTURE_NAME
 from terraprep.imagery.gantry.listing import FrameLister
 from terraprep.imagery.inputs import Earlier, Input
-from terraprep.imagery.mosaic.names import NO_WORLD_FILE, is_called, is_raster, why_unread
+from terraprep.imagery.mosaic.names import (
+    NO_WORLD_FILE,
+    is_called,
+    is_ignored,
+    is_raster,
+    why_unread,
+)
 from terraprep.imagery.sensors import scene_named_in
 from terraprep.parallel import OnProgress
 from terraprep.recipe.options import PathLike
@@ -96,7 +102,8 @@ def find_imagery(
     archives, found.other_days = _distinct(frames.archives), frames.other_days
     found.files = {printable(file.path) for file in archives + rasters}
     found.unusable += frames.unusable
-    ignored = [f for f in archives + rasters if _is_ignored(f.location, f.path, recipe)]
+    ignore = recipe.options.ignore
+    ignored = [f for f in archives + rasters if is_ignored(f.location, f.path, ignore)]
     found.unusable += (Skip(file.path, "it is left out by --ignore") for file in ignored)
     archives, rasters = ([f for f in files if f not in ignored] for files in (archives, rasters))
 
@@ -113,7 +120,7 @@ def find_imagery(
         archives = []
     # Among frames, the gantry's other products are expected, and far too many to name.
     if site.takes_mosaics and (found.inputs or not (archives or frames.found)):
-        found.unusable += (skip for skip in unread if not _is_ignored(skip.path, skip.path, recipe))
+        found.unusable += (skip for skip in unread if not is_ignored(skip.path, skip.path, ignore))
         found.unusable += (Skip(path, _A_PRODUCT) for path in products if not frames.found)
         found.unusable += (Skip(f"{name}/", _A_PRODUCTS_FOLDER) for name in frames.other_products)
         products = []
@@ -157,10 +164,6 @@ def _rasters(source: Source, folder: Folder, others: list[str], unread: list[Ski
     else:
         unread += (Skip(path, NO_WORLD_FILE) for path in photographs)
     return rasters
-
-
-def _is_ignored(location: str, path: str, recipe: Recipe) -> bool:
-    return any(is_called(location, path, text) for text in recipe.options.ignore)
 
 
 def _distinct(files: Iterable[File]) -> list[File]:

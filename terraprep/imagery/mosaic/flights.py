@@ -14,7 +14,7 @@ from terraprep.imagery.inputs import Earlier
 from terraprep.imagery.mosaic import SENSOR, doubles, history
 from terraprep.imagery.mosaic.dating import date_mosaics
 from terraprep.imagery.mosaic.history import Stored
-from terraprep.imagery.mosaic.names import is_called
+from terraprep.imagery.mosaic.names import is_ignored
 from terraprep.imagery.mosaic.raster_file import NoRaster
 from terraprep.imagery.mosaic.scale import choose_whites
 from terraprep.imagery.mosaic.survey import Survey, Targets, survey
@@ -140,8 +140,7 @@ class Flights:
                         raise doubles.two_pictures(mosaic.path, stored, when)
 
     def _is_ignored(self, old: Stored) -> bool:
-        location, path = old.location or old.file.path, old.file.path
-        return any(is_called(location, path, text) for text in self._recipe.options.ignore)
+        return is_ignored(old.location or old.file.path, old.file.path, self._recipe.options.ignore)
 
     def _plot_names(self, plots: Iterable[int]) -> set[str]:
         return {self._recipe.field.plots[plot].name for plot in plots}

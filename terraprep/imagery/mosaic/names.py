@@ -1,7 +1,7 @@
 """Telling by its name whether a file may be a mosaic, and whether a user's text names it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
 _RASTER_SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img", ".gpkg")
@@ -51,3 +51,8 @@ def is_called(location: str, path: str, text: str) -> bool:
     endings = ["/".join(parts[: len(parts) - up][-depth:]) for up in range(inside + 1)]
     endings.append(endings[0].rpartition(".")[0])
     return any(ending == text or fnmatchcase(ending, text) for ending in endings)
+
+
+def is_ignored(location: str, path: str, ignore: Iterable[str]) -> bool:
+    """Returns whether any of the texts given to `--ignore` names a file."""
+    return any(is_called(location, path, text) for text in ignore)
